@@ -1,0 +1,1 @@
+"""Specs that ship with tm2rnn, loaded as sample:NAME."""

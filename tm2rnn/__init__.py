@@ -1,0 +1,80 @@
+"""Compiles Turing machines into the exact weights of a ReLU RNN, and checks them step by step.
+
+    spec = tm2rnn.load("sample:reverse")
+    network = tm2rnn.compile(spec)
+    tm2rnn.run(network, "0110").stacks["dst"]
+    tm2rnn.check(spec, inputs=["0110"]).ok
+
+Only the names in `__all__` are public.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tm2rnn.circuit.model import Circuit
+    from tm2rnn.errors import Error, InputError, Interrupted, NetworkError, SpecError
+    from tm2rnn.loading import list_samples, load, parse
+    from tm2rnn.network.model import Network
+    from tm2rnn.network.writing import save
+    from tm2rnn.pipeline import compile, emit, run
+    from tm2rnn.running import RunResult, Snapshot
+    from tm2rnn.specs.machine import Machine
+    from tm2rnn.specs.parts import Action, Counter, Example, Guard, Rule, Stack, Tape
+    from tm2rnn.verify.checking import CheckResult, Divergence, check
+
+__all__ = [
+    "Action",
+    "CheckResult",
+    "Circuit",
+    "Counter",
+    "Divergence",
+    "Error",
+    "Example",
+    "Guard",
+    "InputError",
+    "Interrupted",
+    "Machine",
+    "Network",
+    "NetworkError",
+    "Rule",
+    "RunResult",
+    "Snapshot",
+    "SpecError",
+    "Stack",
+    "Tape",
+    "check",
+    "compile",
+    "emit",
+    "list_samples",
+    "load",
+    "parse",
+    "run",
+    "save",
+]
+
+# Imported on first use, so that `tm2rnn --help` loads none of the compiler.
+_MODULES = {
+    "circuit.model": ("Circuit",),
+    "errors": ("Error", "InputError", "Interrupted", "NetworkError", "SpecError"),
+    "loading": ("list_samples", "load", "parse"),
+    "network.model": ("Network",),
+    "network.writing": ("save",),
+    "pipeline": ("compile", "emit", "run"),
+    "running": ("RunResult", "Snapshot"),
+    "specs.machine": ("Machine",),
+    "specs.parts": ("Action", "Counter", "Example", "Guard", "Rule", "Stack", "Tape"),
+    "verify.checking": ("CheckResult", "Divergence", "check"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"tm2rnn.{module}"), name)
+        raise AttributeError(f"module 'tm2rnn' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Exact evaluators of a network. They are given weights and nothing else."""

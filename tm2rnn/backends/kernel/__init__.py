@@ -1,0 +1,1 @@
+"""The compiled back end, whose step costs the same however long the numbers grow."""

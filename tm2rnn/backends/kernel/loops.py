@@ -1,0 +1,224 @@
+"""The compiled step. It is exact, or else it declines and leaves the state as it was.
+
+A value is `head + scale * tail`. Head and scale are fixed-point machine integers. The tail is a
+node in a pool of immutable linked limbs, worth (limb + the rest) / 2^limb_bits, so strictly between
+0 and 1; a value without one has the scale 0. Multiplying by a weight touches head and scale only,
+so a step costs the same however long the tails are.
+
+A step has two halves. `scatter` adds each active neuron's column into the sums of the next step's
+neurons and of the read-outs. `activate` makes the positive sums the new active neurons.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tm2rnn.jit import Indices, Ints, compiled, inlined
+
+DONE, POOL_FULL, OVERFLOW, DECLINED = range(4)
+"""How a step ends. After the last two, it has to be taken with big numbers."""
+
+ACTIVE, NODES, STEPS = range(3)
+"""The slots of `State.counts`."""
+
+NO_TAIL = 0
+UNREPRESENTABLE = -1.0
+_MOST_LOAD = 2.0**61
+
+
+class Matrix(NamedTuple):
+    """Weights times 2^weight_bits, by column: first the neurons', then the tokens'.
+
+    Rows are the neurons and then the read-outs.
+    """
+
+    neurons: int
+    weight_bits: int
+    starts: Indices
+    rows: Indices
+    weights: Ints
+    heaviest: NDArray[np.float64]  # Each column's largest weight, or UNREPRESENTABLE.
+    opposes_next: NDArray[np.bool_]  # The next column is this one negated.
+
+
+class State(NamedTuple):
+    """h_t is the relu of the first `counts[ACTIVE]` values, and 0 for every other neuron."""
+
+    fraction_bits: int
+    limb_bits: int
+    counts: Ints
+    active: Indices
+    heads: Ints
+    scales: Ints
+    tails: Indices
+    limbs: Ints
+    rests: Indices  # Always an earlier node.
+    biases: Ints
+    bias_load: float
+    sum_heads: Ints
+    sum_scales: Ints
+    sum_tails: Indices
+
+
+@inlined
+def clear_sums(state: State) -> None:
+    for row in range(len(state.biases)):
+        state.sum_heads[row] = state.biases[row]
+        state.sum_scales[row] = 0
+
+
+@inlined
+def scatter(matrix: Matrix, state: State, token: int) -> int:
+    shift, limb_bits = matrix.weight_bits, state.limb_bits
+    too_fine = (1 << shift) - 1
+    too_coarse = (1 << (shift + limb_bits)) - 1
+    # An upper bound on every sum, which proves that none has overflowed.
+    load = state.bias_load
+    count, at = state.counts[ACTIVE], 0
+    while at < count:
+        neuron, head, scale, tail = (
+            state.active[at],
+            state.heads[at],
+            state.scales[at],
+            state.tails[at],
+        )
+        at += 1
+        if min(head, head + scale) < 0:
+            return DECLINED  # The sign lies in the tail.
+
+        if matrix.opposes_next[neuron] and at < count and state.active[at] == neuron + 1:
+            other = state.heads[at]
+            same_tail = state.scales[at] == scale and (scale == 0 or state.tails[at] == tail)
+            if same_tail and min(other, other + scale) >= 0:
+                # The two halves of a pair: one scatter serves both, and their tails cancel.
+                head, scale = head - other, 0
+                at += 1
+
+        while scale and not scale & too_coarse:
+            scale >>= limb_bits
+            head += scale * state.limbs[tail]
+            tail = state.rests[tail]
+            if tail == NO_TAIL:
+                scale = 0
+
+        # A weight's fractional bits need zeros to move into, so push low bits out to the tail.
+        while (head | scale) & too_fine:
+            if not scale:
+                scale, tail = 1, np.uint32(NO_TAIL)
+            if head % scale or abs(scale) >> (60 - limb_bits):
+                return DECLINED
+            limb = (head // scale) & ((1 << limb_bits) - 1)
+            head -= limb * scale
+            scale <<= limb_bits
+            if limb or tail != NO_TAIL:
+                if state.counts[NODES] == len(state.limbs):
+                    return POOL_FULL
+                tail = _prepend(state, limb, tail)
+
+        head, scale = head >> shift, scale >> shift
+        if matrix.heaviest[neuron] == UNREPRESENTABLE:
+            return DECLINED
+        load += (abs(head) + abs(scale)) * matrix.heaviest[neuron]
+        if load > _MOST_LOAD:
+            return OVERFLOW
+        if not scale:
+            _add_column(matrix, state, neuron, head)
+        elif not _add_column_with_tail(matrix, state, neuron, head, scale, tail):
+            return DECLINED
+
+    column = matrix.neurons + token
+    if matrix.heaviest[column] == UNREPRESENTABLE:
+        return DECLINED
+    one = 1 << (state.fraction_bits - shift)
+    if load + one * matrix.heaviest[column] > _MOST_LOAD:
+        return OVERFLOW
+    _add_column(matrix, state, column, one)
+    return DONE
+
+
+@inlined
+def _add_column(matrix: Matrix, state: State, column: int, head: int) -> None:
+    for entry in range(matrix.starts[column], matrix.starts[column + 1]):
+        state.sum_heads[matrix.rows[entry]] += matrix.weights[entry] * head
+
+
+@inlined
+def _add_column_with_tail(
+    matrix: Matrix, state: State, column: int, head: int, scale: int, tail: np.uint32
+) -> bool:
+    """False if some sum would need two different tails."""
+    for entry in range(matrix.starts[column], matrix.starts[column + 1]):
+        row, weight = matrix.rows[entry], matrix.weights[entry]
+        if state.sum_scales[row] and state.sum_tails[row] != tail:
+            return False
+        state.sum_heads[row] += weight * head
+        state.sum_scales[row] += weight * scale
+        state.sum_tails[row] = tail
+    return True
+
+
+@inlined
+def _prepend(state: State, limb: int, rest: np.uint32) -> np.uint32:
+    node = state.counts[NODES]
+    # Copies of a value spill one after the other, and must go on sharing a tail.
+    if state.limbs[node - 1] == limb and state.rests[node - 1] == rest:
+        return np.uint32(node - 1)
+    state.limbs[node], state.rests[node] = limb, rest
+    state.counts[NODES] = node + 1
+    return np.uint32(node)
+
+
+@inlined
+def activate(matrix: Matrix, state: State) -> None:
+    count = np.uint64(0)
+    for neuron in range(np.uint64(matrix.neurons)):
+        head, scale = state.sum_heads[neuron], state.sum_scales[neuron]
+        if max(head, head + scale) > 0:
+            state.active[count] = neuron
+            state.heads[count], state.scales[count] = head, scale
+            state.tails[count] = state.sum_tails[neuron]
+            count += np.uint64(1)
+    state.counts[ACTIVE] = count
+    state.counts[STEPS] += 1
+
+
+@inlined
+def next_token(state: State, first: Indices, padding: int) -> int:
+    step = state.counts[STEPS]
+    return np.int64(first[step]) if step < len(first) else padding  # type: ignore[return-value]
+
+
+@compiled
+def advance(
+    matrix: Matrix, state: State, first: Indices, padding: int, until: int, watch: bool
+) -> int:
+    watched = matrix.neurons
+    while state.counts[STEPS] < until:
+        clear_sums(state)
+        status = scatter(matrix, state, next_token(state, first, padding))
+        if status != DONE:
+            return status
+        if watch and (state.sum_heads[watched] or state.sum_scales[watched]):
+            return DECLINED
+        activate(matrix, state)
+    return DONE
+
+
+@compiled
+def compact(state: State, moved_to: Indices) -> None:
+    """Slide the nodes still in use to the front of the pool. `moved_to` starts as zeros."""
+    for at in range(state.counts[ACTIVE]):
+        node = state.tails[at] if state.scales[at] else np.uint32(NO_TAIL)
+        while node != NO_TAIL and not moved_to[node]:
+            moved_to[node] = 1
+            node = state.rests[node]
+    kept = 1
+    for old in range(1, state.counts[NODES]):
+        if moved_to[old]:
+            moved_to[old] = kept
+            state.limbs[kept], state.rests[kept] = state.limbs[old], moved_to[state.rests[old]]
+            kept += 1
+    for at in range(state.counts[ACTIVE]):
+        state.tails[at] = moved_to[state.tails[at]] if state.scales[at] else NO_TAIL
+    state.counts[NODES] = kept

@@ -1,0 +1,104 @@
+"""Between exact rationals and the kernel's heads, scales and tails."""
+
+from functools import cache
+
+import numpy as np
+
+from tm2rnn.affine import Vector
+from tm2rnn.backends.kernel import loops
+from tm2rnn.backends.kernel.loops import ACTIVE, NO_TAIL, NODES, State
+from tm2rnn.backends.kernel.matrix import Columns
+from tm2rnn.exact import Rational, binary_places, pack, unpack
+
+_WORD_BITS = 60
+_LIMB_BITS = range(4, 33)
+_LEAST_POOL = 2**12
+
+
+def to_state(columns: Columns, hidden: Vector[int], steps: int, most_bits: int) -> State | None:
+    """None if the values do not fit. `most_bits` caps the heads' bits after the point."""
+    shift = columns.matrix.weight_bits
+    if columns.biases is None or any(v < 0 or binary_places(v) is None for v in hidden.values()):
+        return None
+    largest = int(max(hidden.values(), default=0))
+    fraction_bits = min(most_bits, _WORD_BITS - max(largest.bit_length(), columns.magnitude_bits))
+    if fraction_bits < shift:
+        return None
+    # A head must keep enough bits to give the sign after the largest weight has magnified its tail.
+    spare_bits = fraction_bits - shift - columns.magnitude_bits - 1
+    limb_bits = min(max(spare_bits, _LIMB_BITS[0]), _LIMB_BITS[-1])
+
+    limbs, rests = [0], [NO_TAIL]
+
+    @cache  # Equal tails must be one tail, or they would not cancel.
+    def tail_for(fraction: Rational) -> int:
+        node = NO_TAIL
+        for limb in reversed(unpack(fraction, limb_bits)):
+            limbs.append(limb)
+            rests.append(node)
+            node = len(limbs) - 1
+        return node
+
+    neurons, rows = columns.matrix.neurons, len(columns.biases)
+    active, tails = np.zeros((2, neurons), np.uint32)
+    heads, scales = np.zeros((2, neurons), np.int64)
+    for at, neuron in enumerate(sorted(hidden, key=columns.place.__getitem__)):
+        whole, fraction = divmod(hidden[neuron] * 2 ** (fraction_bits - shift), 1)
+        active[at], heads[at] = columns.place[neuron], int(whole) << shift
+        scales[at], tails[at] = bool(fraction) << shift, tail_for(fraction)
+    biases = np.array(columns.biases, np.int64) << (fraction_bits - shift)
+    state = State(
+        fraction_bits,
+        limb_bits,
+        counts=np.array([len(hidden), len(limbs), steps], np.int64),
+        active=active,
+        heads=heads,
+        scales=scales,
+        tails=tails,
+        limbs=np.array(limbs, np.int64),
+        rests=np.array(rests, np.uint32),
+        biases=biases,
+        bias_load=float(np.abs(biases).max(initial=0)),
+        sum_heads=np.zeros(rows, np.int64),
+        sum_scales=np.zeros(rows, np.int64),
+        sum_tails=np.zeros(rows, np.uint32),
+    )
+    return _with_room(state)
+
+
+def to_values(columns: Columns, state: State) -> Vector[int]:
+    limbs, rests = state.limbs.data, state.rests.data
+
+    @cache
+    def worth(node: int) -> Rational:
+        chain = []
+        while node != NO_TAIL:
+            chain.append(limbs[node])
+            node = rests[node]
+        return pack(chain, state.limb_bits)
+
+    values = {}
+    parts = (state.active, state.heads, state.scales, state.tails)
+    for place, head, scale, tail in zip(
+        *(each[: state.counts[ACTIVE]].tolist() for each in parts), strict=True
+    ):
+        value = (head + scale * worth(tail if scale else NO_TAIL)) / (1 << state.fraction_bits)
+        if value > 0:
+            values[columns.order[place]] = value
+    return values
+
+
+def reclaim_limbs(state: State) -> State:
+    """The same values without the dead limbs. Nodes are renumbered."""
+    loops.compact(state, np.zeros(len(state.limbs), np.uint32))
+    return _with_room(state)
+
+
+def _with_room(state: State) -> State:
+    """Room in proportion to what is live, so that reclaiming takes constant time a step."""
+    used = int(state.counts[NODES])
+    most_spills_a_step = 8 * int(state.counts[ACTIVE])
+    free = (0, used + most_spills_a_step + _LEAST_POOL)
+    return state._replace(
+        limbs=np.pad(state.limbs[:used], free), rests=np.pad(state.rests[:used], free)
+    )

@@ -1,0 +1,1 @@
+"""The saturated-linear circuit: its meaning, its text form and its passes."""

@@ -1,0 +1,48 @@
+"""A circuit as a `network` spec, which reads back as the same units and probes."""
+
+from collections.abc import Iterable, Iterator
+
+from tm2rnn.affine import Affine
+from tm2rnn.circuit.model import Circuit
+from tm2rnn.exact import Rational
+from tm2rnn.inputs import BOUNDARY
+from tm2rnn.names import in_quotes, spell
+
+
+def format_circuit(circuit: Circuit) -> str:
+    sections = ("\n".join(lines) for lines in _sections(circuit))
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _sections(circuit: Circuit) -> Iterator[Iterable[str]]:
+    reads = [f"reads {' '.join(map(spell, circuit.alphabet))}"] if circuit.alphabet else []
+    yield [f"network {spell(circuit.name)}", *reads]
+    yield (
+        f"{unit.activation} {_variable(name)} = {_sum(unit.drive, unit.tokens.items())}"
+        for name, unit in circuit.units.items()
+    )
+    yield (f"init {_variable(name)} = {value}" for name, value in circuit.initial_values().items())
+    yield (f"probe {spell(name)} = {_sum(form)}" for name, form in circuit.probes.items())
+    yield (
+        f"logit {'end' if token == BOUNDARY else spell(token)} = {_sum(form)}"
+        for token, form in circuit.logits.items()
+    )
+
+
+def _variable(name: str) -> str:
+    return in_quotes(name) if name[:1].isnumeric() else spell(name)
+
+
+def _sum(form: Affine[str], tokens: Iterable[tuple[str, Rational]] = ()) -> str:
+    terms = [(_variable(name), weight) for name, weight in form.terms.items()]
+    terms += [(f"[{each if each == BOUNDARY else spell(each)}]", weight) for each, weight in tokens]
+    if form.constant or not terms:
+        terms.append(("", form.constant))
+    text = " ".join(
+        f"{'-' if weight < 0 else '+'} {_term(name, abs(weight))}" for name, weight in terms
+    )
+    return text[2:] if text.startswith("+") else f"-{text[2:]}"
+
+
+def _term(name: str, size: Rational) -> str:
+    return name if name and size == 1 else f"{size} {name}".rstrip(" ")

@@ -1,0 +1,185 @@
+"""Results as text for people, or as one JSON object. Notes go to standard error."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import is_dataclass
+from fractions import Fraction
+from typing import TextIO
+
+from tm2rnn.exact import Rational, abbreviate
+from tm2rnn.inputs import describe_input
+from tm2rnn.loading import SampleList, Spec
+from tm2rnn.names import counted, printable, spell
+from tm2rnn.network.model import Network
+from tm2rnn.running import RunResult, Snapshot
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Tape
+from tm2rnn.verify.checking import CheckResult, Divergence
+
+_CELLS_IN_A_CHECK = 24
+_SYMBOLS_TALLIED = 6
+
+
+def _print_json(result: object) -> None:
+    def plain(value: object) -> object:
+        return vars(value) if is_dataclass(value) else str(_exact(value))
+
+    print(json.dumps(result, default=plain))
+
+
+def _exact(value: object) -> Rational:
+    assert isinstance(value, Fraction)
+    return Rational(value)
+
+
+def _note(text: str) -> None:
+    print(f"note: {text}", file=sys.stderr)
+
+
+def compiled(network: Network, output: str | None, text: str | None, as_json: bool) -> None:
+    if as_json:
+        sizes = {"neurons": network.neurons, "units": network.units, "nonzeros": network.nonzeros}
+        _print_json({**sizes, "text": text} if text else sizes)
+        return
+    if text:
+        print(text, end="")
+    print(
+        f"{spell(network.name)}: {counted(network.neurons, 'ReLU neuron')} "
+        f"from {counted(network.units, 'unit')}, {counted(network.nonzeros, 'non-zero weight')}"
+        + (f"; saved to {printable(output)}" if output else ""),
+        file=sys.stderr if text else sys.stdout,
+    )
+
+
+class RunView:
+    """Writes out snapshots, which do not say what each tape's blank is."""
+
+    def __init__(self, blanks: Mapping[str, str], most_cells: int | None = None) -> None:
+        self._blanks = blanks
+        self._most_cells = most_cells
+
+    @classmethod
+    def of_network(cls, network: Network) -> "RunView":
+        stores = network._layout.stores if network._layout else ()
+        return cls({store.name: store.blank for store in stores if store.blank is not None})
+
+    def tracer(self, stream: TextIO) -> Callable[[Snapshot], None]:
+        def trace(now: Snapshot) -> None:
+            parts = [f"{name}: {contents}" for _, name, contents in self._contents(now)]
+            if now.state is not None:
+                parts = [spell(now.state), *parts, f"rule: {printable(now.rule or 'none')}"]
+            print(f"{now.steps:>6}  {'  |  '.join(parts)}", file=stream)
+
+        return trace
+
+    def summary(self, result: RunResult) -> Iterator[str]:
+        steps, state = counted(result.steps, "step"), result.state
+        if result.outcome == "out_of_steps":
+            ending = f"still running after {steps}" + (
+                f", in state {spell(state)}" if state else ""
+            )
+        elif state is None and not result.probes.get("halt"):
+            ending = f"read {counted(result.steps, 'token')}"
+        else:
+            ending = "halted" + (f" in state {spell(state)}" if state else "") + f" after {steps}"
+        yield ending + {None: "", True: ": accepted", False: ": rejected"}[result.accepted]
+        for kind, name, contents in self._contents(result):
+            yield f"{kind} {name}: {contents}"
+        for name, cells in result.tapes.items():
+            if cells:
+                yield f"tape {spell(name)} holds {self._tally(name, cells)}"
+
+    def _contents(self, now: Snapshot) -> Iterator[tuple[str, str, str]]:
+        for name, cells in now.tapes.items():
+            yield "tape", spell(name), self._tape(cells, now.heads[name], self._blanks[name])
+        for name, cells in now.stacks.items():
+            yield "stack", spell(name), self._around(list(map(spell, cells)), 0) or "(empty)"
+        for name, count in now.counters.items():
+            yield "counter", spell(name), str(count)
+        if now.state is None:
+            for name, level in now.probes.items():
+                yield "probe", spell(name), abbreviate(_exact(level))
+
+    def _tape(self, cells: Sequence[str], head: int, blank: str) -> str:
+        padded = [*[blank] * -head, *cells, *[blank] * (head + 1 - len(cells))]
+        shown, head = list(map(spell, padded)), max(head, 0)
+        shown[head] = f"[{shown[head]}]"
+        return self._around(shown, head)
+
+    def _around(self, cells: list[str], centre: int) -> str:
+        most = self._most_cells or len(cells)
+        first = max(0, min(centre - most // 2, len(cells) - most))
+        before, after = ["…"] * (first > 0), ["…"] * (first + most < len(cells))
+        return " ".join(before + cells[first : first + most] + after)
+
+    def _tally(self, tape: str, cells: Sequence[str]) -> str:
+        counts = Counter(cell for cell in cells if cell != self._blanks[tape])
+        if counts.keys() == {"1"}:
+            marks = counted(counts["1"], "one")
+        elif len(counts) <= _SYMBOLS_TALLIED:
+            marks = ", ".join(
+                f"{count:,} × {spell(each)}" for each, count in sorted(counts.items())
+            )
+        else:
+            marks = counted(counts.total(), "non-blank symbol")
+        return f"{marks} in {counted(len(cells), 'cell')}"
+
+
+def ran(result: RunResult, view: RunView, as_json: bool) -> None:
+    if as_json:
+        _print_json({"outcome": None, "accepted": None, **vars(result)})
+    else:
+        print(*view.summary(result), sep="\n")
+    for note in result.notes:
+        _note(note)
+    if result.outcome == "out_of_steps":
+        _note("the step limit came before an answer; raise it with --max-steps")
+
+
+def checked(result: CheckResult, spec: Spec, stages: bool, as_json: bool) -> None:
+    if as_json:
+        _print_json(result)
+    elif result.divergence:
+        print(*_diverged(result.divergence, stages), sep="\n")
+    else:
+        print(*_agreed(result, spec, stages), sep="\n")
+    for note in result.longest_run.notes if result.longest_run else ():
+        _note(note)
+    if result.out_of_steps:
+        _note(
+            f"{counted(result.out_of_steps, 'run')} reached the step limit, and "
+            "later steps were not compared; raise it with --max-steps"
+        )
+
+
+def _agreed(result: CheckResult, spec: Spec, stages: bool) -> Iterator[str]:
+    yield (
+        f"ok: {'every stage' if stages else 'the network'} follows {spell(spec.name)} "
+        f"at every step ({counted(result.steps, 'step')}, {counted(result.runs, 'run')})"
+    )
+    if result.longest_run:
+        stores = spec.stores if isinstance(spec, Machine) else ()
+        blanks = {store.name: store.blank for store in stores if isinstance(store, Tape)}
+        ending, *contents = RunView(blanks, _CELLS_IN_A_CHECK).summary(result.longest_run)
+        yield ending if result.runs == 1 else f"longest run: {ending}"
+        yield from contents
+
+
+def _diverged(divergence: Divergence, stages: bool) -> Iterator[str]:
+    where = describe_input(divergence.input, divergence.head)
+    yield f"diverged at step {divergence.step:,} on {where}: {printable(divergence.what)} is wrong"
+    yield f"  expected  {printable(divergence.expected)}"
+    yield f"  found     {printable(divergence.found)}"
+    if stages:
+        yield f"the first stage to go wrong is the {divergence.stage}"
+
+
+def samples(listed: SampleList, as_json: bool) -> None:
+    if as_json:
+        _print_json(listed)
+        return
+    width = max(len(sample.name) for sample in listed.samples)
+    for sample in listed.samples:
+        print(f"sample:{sample.name:<{width}}  {sample.kind:<7}  {sample.description}")

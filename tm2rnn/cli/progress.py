@@ -1,0 +1,42 @@
+"""A progress bar on standard error, where that is a terminal."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+_SECONDS_BETWEEN_UPDATES = 0.05
+
+
+@contextmanager
+def progress_bar(
+    verb: str, total: int | None, *, shown: bool = True
+) -> Iterator[Callable[[int], None] | None]:
+    if not (shown and sys.stderr.isatty()):
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    count = TextColumn("{task.completed:,} steps{task.fields[bound]}")
+    columns = (TextColumn("{task.description}"), BarColumn(), count, TimeElapsedColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        # The first run after an install waits here for Numba.
+        task = bar.add_task("preparing", total=None, bound="")
+        bound = f" of at most {total:,}" if total else ""
+        due = 0.0
+
+        def update(steps: int) -> None:
+            nonlocal due
+            if time.monotonic() >= due:
+                due = time.monotonic() + _SECONDS_BETWEEN_UPDATES
+                within = total is not None and steps <= total
+                bar.update(
+                    task,
+                    description=verb,
+                    completed=steps,
+                    total=total if within else None,
+                    bound=bound if within else "",
+                )
+
+        yield update

@@ -1,0 +1,35 @@
+"""A machine at one moment: what interpreters produce and what neurons decode to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+
+class TapeContents(NamedTuple):
+    """Both halves of a tape, each from the head outwards, without its endless blanks.
+
+    The cell under the head is the first of `right`.
+    """
+
+    left: tuple[str, ...]
+    right: tuple[str, ...]
+
+
+Contents: TypeAlias = tuple[str, ...] | TapeContents | int
+"""A stack's symbols from the top down, a tape's two halves, or a count."""
+
+
+@dataclass(frozen=True)
+class Configuration:
+    """`rule` names the rule that fires next, and is None once the machine has stopped."""
+
+    state: str
+    rule: str | None
+    stores: Mapping[str, Contents]
+
+
+def without_trailing(blank: str, cells: Sequence[str]) -> tuple[str, ...]:
+    end = len(cells)
+    while end and cells[end - 1] == blank:
+        end -= 1
+    return tuple(cells[:end])

@@ -1,0 +1,56 @@
+"""Reading a user's file within a limit, and writing one whole or not at all."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import TypeAlias
+from uuid import uuid4
+
+from tm2rnn.errors import InputError
+from tm2rnn.limits import MIB
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def read_text(path: PathLike, *, limit: int) -> str:
+    try:
+        with open(path, "rb") as file:
+            # A pipe has no size to ask for, so the read is bounded too.
+            size = os.fstat(file.fileno()).st_size
+            data = file.read(limit + 1) if size <= limit else b""
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if max(size, len(data)) > limit:
+        raise InputError(f"{path} is past the limit of {limit // MIB} MiB")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path} is not UTF-8 text (see line {line})", hint="save it with the encoding UTF-8"
+        ) from None
+
+
+def write_whole(path: PathLike, text: str) -> None:
+    try:
+        if os.path.exists(path) and not os.path.isfile(path):
+            # A device or pipe must be written to, not replaced.
+            Path(path).write_bytes(text.encode())
+        else:
+            _replace(Path(os.path.realpath(path)), text.encode())
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name(f".tm2rnn-{uuid4().hex}")
+    try:
+        with draft.open("xb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,120 @@
+"""What a user types as an input, turned into symbols or a count."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from tm2rnn import limits
+from tm2rnn.errors import InputError
+from tm2rnn.exact import whole_number
+from tm2rnn.names import cite, counted, in_quotes, listing
+
+StoreKind: TypeAlias = Literal["stack", "tape", "counter"]
+InputLike: TypeAlias = str | int | Sequence[str]
+
+BOUNDARY = "$"
+"""The token that a network reads first, and predicts to end a string."""
+
+
+class InputStore(Protocol):
+    @property
+    def kind(self) -> StoreKind: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def symbols(self) -> Sequence[str]: ...
+
+
+@dataclass(frozen=True)
+class Input:
+    """Symbols for a stack, a tape or a reader of tokens; or a count for a counter."""
+
+    symbols: tuple[str, ...] = ()
+    head: int = 0
+    count: int = 0
+
+    @property
+    def size(self) -> int:
+        return len(self.symbols) + self.count
+
+    def text(self, store: InputStore | None) -> str:
+        """The input as a user would type it."""
+        if store is not None and store.kind == "counter":
+            return str(self.count)
+        return join_symbols(self.symbols, store.symbols if store else ())
+
+
+def join_symbols(symbols: Sequence[str], alphabet: Sequence[str]) -> str:
+    return (" " if _has_long_symbol(alphabet) else "").join(symbols)
+
+
+def describe_input(text: str, head: int) -> str:
+    if not text:
+        return "the empty input"
+    shown = in_quotes(text) if len(text) <= 200 else f"{in_quotes(text[:200])}…"
+    return f"input {shown}" + (f" with the head at {head}" if head else "")
+
+
+def read_input(given: InputLike, head: int | None, store: InputStore | None) -> Input:
+    """Check an input against the store that takes it."""
+    if head and (store is None or store.kind != "tape"):
+        raise InputError("a head position needs a tape as the input", hint="leave it out")
+    if store is None:
+        if given:
+            raise InputError("this machine has no stack, tape or counter to take an input")
+        return Input()
+    if store.kind == "counter":
+        return Input(count=_read_count(given, store.name))
+    symbols = read_symbols(given, store.symbols, f"{store.kind} {cite(store.name)}")
+    if head is not None and not 0 <= head <= len(symbols):
+        raise InputError(
+            f"head position {head} is outside the input, which has "
+            f"{counted(len(symbols), 'symbol')}",
+            hint=f"give a position from 0 to {len(symbols)}",
+        )
+    return Input(symbols, head or 0)
+
+
+def read_symbols(given: InputLike, alphabet: Sequence[str], owner: str) -> tuple[str, ...]:
+    if isinstance(given, int):
+        raise InputError(f"{owner} takes symbols, not the number {given}", hint="pass a string")
+    known = frozenset(alphabet)
+    symbols = _split(given, alphabet) if isinstance(given, str) else tuple(given)
+    if isinstance(given, str) and not known.issuperset(symbols):
+        # Specs are read with their accents composed, and keyboards differ on that.
+        symbols = _split(unicodedata.normalize("NFC", given), alphabet)
+    for position, symbol in enumerate(symbols, start=1):
+        if symbol not in known:
+            spacing = ", with spaces between them" if _has_long_symbol(alphabet) else ""
+            raise InputError(
+                f"symbol {position} of the input, {cite(str(symbol))}, is not a symbol of {owner}",
+                hint=f"use {listing(alphabet)}{spacing}" if alphabet else "it takes no input",
+            )
+    return symbols
+
+
+def _has_long_symbol(alphabet: Sequence[str]) -> bool:
+    return any(len(symbol) > 1 for symbol in alphabet)
+
+
+def _split(text: str, alphabet: Sequence[str]) -> tuple[str, ...]:
+    if _has_long_symbol(alphabet):
+        return tuple(text.split())
+    return tuple(each for each in text if not each.isspace() or each in alphabet)
+
+
+def _read_count(given: InputLike, counter: str) -> int:
+    count = given if isinstance(given, int) else -1
+    if isinstance(given, str):
+        digits = given.strip() or "0"
+        if digits.isascii() and digits.isdigit():
+            count = whole_number(digits)
+    if count < 0:
+        raise InputError(
+            f"the input goes on counter {cite(counter)}, so it must be a natural number, "
+            f"not {cite(str(given).strip())}"
+        )
+    if count >= 10**limits.COUNTER_INPUT_DIGITS:
+        raise InputError(f"the input is past the limit of {limits.COUNTER_INPUT_DIGITS:,} digits")
+    return count

@@ -1,0 +1,105 @@
+"""From whatever the user names or types to a spec or a saved network."""
+
+import os
+from dataclasses import dataclass
+from importlib.resources import files
+from importlib.resources.abc import Traversable
+from typing import TypeAlias
+
+from tm2rnn import limits
+from tm2rnn.circuit.model import Circuit
+from tm2rnn.errors import InputError, Span, SpecError, did_you_mean
+from tm2rnn.files import PathLike, read_text
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network
+from tm2rnn.network.reading import read_network
+from tm2rnn.readers.bbchallenge import looks_like_bbchallenge, read_bbchallenge
+from tm2rnn.readers.circuit import read_circuit
+from tm2rnn.readers.machine import read_machine
+from tm2rnn.readers.syntax import statement_lines
+from tm2rnn.specs.machine import Machine
+
+Spec: TypeAlias = Machine | Circuit
+
+_SAMPLE_PREFIX = "sample:"
+_READERS = {"machine": read_machine, "network": read_circuit}
+_HOW_TO_BEGIN = "begin with 'machine NAME' or 'network NAME'"
+
+
+@dataclass(frozen=True)
+class Sample:
+    name: str
+    kind: str
+    description: str
+
+
+@dataclass(frozen=True)
+class SampleList:
+    samples: list[Sample]
+
+
+def parse(text: str, *, filename: str = "<text>") -> Spec:
+    """Read a spec or a bbchallenge string. `filename` is what error messages call it."""
+    if len(text) > limits.SPEC_BYTES:
+        limit = limits.SPEC_BYTES // limits.MIB
+        raise SpecError(f"{filename} is past the limit of {limit} MiB for a spec")
+    lines = list(statement_lines(text, filename))
+    if not lines:
+        raise SpecError("there is no spec here", Span(filename, 1, 1, 1, ""), _HOW_TO_BEGIN)
+    if looks_like_bbchallenge(lines[0].text):
+        if len(lines) > 1:
+            message = "a bbchallenge string stands alone, but there is more after it"
+            raise SpecError(message, lines[1].first_word().span, "keep one machine to a file")
+        return read_bbchallenge(lines[0])
+    kind = lines[0].first_word()
+    if kind not in _READERS:
+        raise SpecError(
+            f"{cite(kind)} is not a kind of spec that tm2rnn reads",
+            kind.span,
+            did_you_mean(kind, _READERS) or _HOW_TO_BEGIN,
+        )
+    return _READERS[kind](lines)
+
+
+def load(source: PathLike) -> Spec | Network:
+    """Read a spec file, a saved network, a bbchallenge string or `sample:NAME`."""
+    name = os.fspath(source)
+    if isinstance(source, str) and not os.path.exists(name):
+        if name.startswith(_SAMPLE_PREFIX):
+            return parse(_sample_text(name.removeprefix(_SAMPLE_PREFIX)), filename=name)
+        if looks_like_bbchallenge(name):
+            return parse(name, filename="<bbchallenge>")
+    text = read_text(name, limit=limits.NETWORK_BYTES)
+    is_json = text.lstrip().startswith(("{", "["))
+    return read_network(text, name) if is_json else parse(text, filename=name)
+
+
+def load_network(path: PathLike) -> Network:
+    return read_network(read_text(path, limit=limits.NETWORK_BYTES), os.fspath(path))
+
+
+def list_samples() -> SampleList:
+    """The specs that ship with tm2rnn, each described by its opening comment."""
+    samples = []
+    for name, file in _sample_files().items():
+        text = file.read_text("utf-8")
+        kind = next(statement_lines(text, name)).first_word()
+        samples.append(Sample(name, str(kind), text.splitlines()[0].removeprefix("# ")))
+    return SampleList(samples)
+
+
+def _sample_files() -> dict[str, Traversable]:
+    found = {
+        file.name.rpartition(".")[0]: file
+        for file in files("tm2rnn.samples").iterdir()
+        if file.name.endswith((".tm", ".rnn"))
+    }
+    return dict(sorted(found.items()))
+
+
+def _sample_text(name: str) -> str:
+    samples = _sample_files()
+    if name not in samples:
+        hint = did_you_mean(name, samples) or "'tm2rnn samples' lists them"
+        raise InputError(f"there is no sample {cite(name)}", hint=hint)
+    return samples[name].read_text("utf-8")

@@ -1,0 +1,1 @@
+"""The translations between stages, one module each."""

@@ -1,0 +1,92 @@
+"""Assembles a circuit's units, counting its size before any weight is worked out."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from tm2rnn import limits
+from tm2rnn.affine import Affine, combine
+from tm2rnn.circuit.model import Unit
+from tm2rnn.errors import SpecError
+from tm2rnn.exact import ONE, ZERO, Number
+from tm2rnn.layout.model import Seed
+from tm2rnn.names import cite, is_word_character
+
+Term: TypeAlias = tuple[Number, Affine[str]]
+
+
+@dataclass(slots=True)
+class Draft:
+    """A unit under construction. `form` is the unit itself, for other drives to read."""
+
+    name: str
+    form: Affine[str]
+    is_count: bool
+    may_exceed_one: bool
+    terms: Sequence[Term] = ()
+    constant: Number = 0
+    starts_on: bool = False
+
+
+class Builder:
+    """Units are declared first and given drives later, since drives read each other in rings."""
+
+    def __init__(self, machine_name: str) -> None:
+        self._machine_name = machine_name
+        self._drafts: dict[str, Draft] = {}
+        self._times_named: dict[str, int] = {}
+        self._neurons = 0
+        self._weights = 0
+        self.seeds: dict[str, Seed] = {}
+
+    def declare(
+        self, *words: object, may_exceed_one: bool = False, is_count: bool = False
+    ) -> Draft:
+        """A `sat` unit, or for a count a `relu` one, with the drive 0 and a name like the words."""
+        self.expect(neurons=1 + may_exceed_one)
+        self._neurons += 1 + may_exceed_one
+        name = stem = "_".join(map(_as_word, words))
+        while name in self._drafts:
+            self._times_named[stem] = self._times_named.get(stem, 1) + 1
+            name = f"{stem}_{self._times_named[stem]}"
+        self._drafts[name] = Draft(name, Affine({name: ONE}), is_count, may_exceed_one)
+        return self._drafts[name]
+
+    def drive(self, unit: Draft, terms: Iterable[Term], constant: Number = 0) -> None:
+        unit.terms, unit.constant = [term for term in terms if term[0]], constant
+        weights = sum(len(form.terms) for _, form in unit.terms) * (1 + unit.may_exceed_one)
+        self.expect(weights=weights)
+        self._weights += weights
+
+    def expect(self, *, neurons: int = 0, weights: int = 0, because: str | None = None) -> None:
+        """Refuse the machine if this much more would take it past a limit."""
+        for count, limit, what in (
+            (self._neurons + neurons, limits.NEURONS, "neurons"),
+            (self._weights + weights, limits.WEIGHTS, "weights"),
+        ):
+            if count > limit:
+                raise self.too_large(f"more than the limit of {limit:,} {what}", because)
+
+    def too_large(self, need: str, because: str | None) -> SpecError:
+        return SpecError(
+            f"machine {cite(self._machine_name)} needs {need}",
+            hint=because or "size grows with the symbols, and the rules into and out of each state",
+        )
+
+    def units(self) -> dict[str, Unit]:
+        return {
+            name: Unit(
+                "relu" if draft.is_count else "sat",
+                combine(draft.terms, draft.constant),
+                initial=ONE if draft.starts_on else ZERO,
+                never_exceeds_one=not (draft.is_count or draft.may_exceed_one),
+            )
+            for name, draft in self._drafts.items()
+        }
+
+
+def _as_word(word: object) -> str:
+    text = str(word)[:40]
+    if text.isalnum():
+        return text
+    return "".join(each if is_word_character(each) else f"u{ord(each):04x}" for each in text)

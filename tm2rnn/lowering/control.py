@@ -1,0 +1,144 @@
+"""Plans the fire units: which conditions on this step decide the rule of the next.
+
+A layer holds a configuration together with the rule that fires in it. So the next rule must be
+chosen before the next configuration exists, by *pulling back* its guards through the effects of the
+rule that fires now. A guard on a cell that this rule pushes is settled at compile time; a guard on
+any other cell becomes a guard on the place where that cell is now.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+from tm2rnn import limits
+from tm2rnn.lowering.builder import Builder
+from tm2rnn.lowering.stack_machine import (
+    Cell,
+    Condition,
+    CounterEffect,
+    Item,
+    StackMachine,
+    Transition,
+)
+from tm2rnn.names import cite
+from tm2rnn.ranges import EVERYTHING, Range, Ranges, below, contains, intersect
+
+Tests: TypeAlias = tuple[tuple[Cell, Ranges], ...]
+
+
+class Entry(NamedTuple):
+    """One way for a transition to come next: one of its predecessors fires while the tests pass."""
+
+    tests: Tests
+    predecessors: Sequence[Sequence[int]]
+    """In groups that are shared between entries, to keep planning small."""
+
+
+class _Origin(NamedTuple):
+    """Where a tested cell comes from under some transition, and what its guards say is there."""
+
+    source: Item
+    change: CounterEffect | None
+    known: Ranges
+
+
+_Arrivals: TypeAlias = Mapping[tuple[_Origin, ...], Sequence[int]]
+
+
+def plan_entries(machine: StackMachine, builder: Builder) -> list[list[Entry]]:
+    """Each transition's entries. One without a condition has none, as it needs no unit."""
+    tested = {state: _tested_cells(machine, state) for state in machine.states}
+    arrivals: dict[str, dict[tuple[_Origin, ...], list[int]]] = {
+        each: {} for each in machine.states
+    }
+    for index, transition in enumerate(machine.transitions):
+        origins = tuple(_origin(transition, cell) for cell in tested[transition.target])
+        arrivals[transition.target].setdefault(origins, []).append(index)
+
+    pairs = {state: len(arrivals[state]) * len(machine.leaving[state]) for state in machine.states}
+    if sum(pairs.values()) > limits.RULE_PAIRS:
+        raise builder.too_large(
+            f"{sum(pairs.values()):,} pairs of consecutive rules told apart, "
+            f"past the limit of {limits.RULE_PAIRS:,}",
+            f"state {cite(max(pairs, key=pairs.__getitem__))} has the most rules into and out of it",
+        )
+    return [
+        []
+        if each.condition is None
+        else _entries(each.condition, tested[each.state], arrivals[each.state])
+        for each in machine.transitions
+    ]
+
+
+def _conditions(machine: StackMachine, state: str) -> Iterator[Condition]:
+    for index in machine.leaving[state]:
+        if (condition := machine.transitions[index].condition) is not None:
+            yield condition
+
+
+def _tested_cells(machine: StackMachine, state: str) -> list[Cell]:
+    return sorted({cell for condition in _conditions(machine, state) for cell in condition})
+
+
+def _origin(transition: Transition, cell: Cell) -> _Origin:
+    effect = transition.effects.get(cell.register)
+    change = effect if isinstance(effect, CounterEffect) else None
+    source = cell if effect is None or isinstance(effect, CounterEffect) else effect.source(cell)
+    known = None if isinstance(source, int) else (transition.condition or {}).get(source)
+    return _Origin(source, change, known or EVERYTHING)
+
+
+def _entries(condition: Condition, tested: Sequence[Cell], arrivals: _Arrivals) -> list[Entry]:
+    asked = [(at, condition[cell]) for at, cell in enumerate(tested) if cell in condition]
+    groups: dict[Tests, list[Sequence[int]]] = {}
+    for origins, predecessors in arrivals.items():
+        tests = _pull_back(asked, origins)
+        if tests is not None:
+            groups.setdefault(tests, []).append(predecessors)
+    return [Entry(tests, predecessors) for tests, predecessors in groups.items()]
+
+
+def _pull_back(asked: Sequence[tuple[int, Ranges]], origins: Sequence[_Origin]) -> Tests | None:
+    """What must hold now for the guards to hold next, or None if they cannot."""
+    tests: dict[Cell, Ranges] = {}
+    for at, ranges in asked:
+        source, change, known = origins[at]
+        if isinstance(source, int):
+            if not contains(ranges, source):
+                return None
+            continue
+        before = ranges if change is None else _counts_before(ranges, change)
+        tests[source] = intersect(tests[source], before) if source in tests else before
+        if not intersect(tests[source], known):
+            return None
+    return tuple((cell, ranges) for cell, ranges in tests.items() if ranges != EVERYTHING)
+
+
+def _counts_before(after: Ranges, change: CounterEffect) -> Ranges:
+    shift = change.down - change.up
+    return tuple(
+        Range(0 if low <= change.up else low + shift, None if high is None else high + shift)
+        for low, high in after
+        if high is None or high >= change.up
+    )
+
+
+def guards_cover_everything(machine: StackMachine, state: str) -> bool:
+    """Whether one of the state's conditions always holds. They are disjoint, so cases just add."""
+    conditions = list(_conditions(machine, state))
+    cases: dict[Cell, int] = {}
+    for condition in conditions:
+        for cell, ranges in condition.items():
+            register = machine.registers[cell.register]
+            # All counts past the last bound that any guard mentions are one case.
+            last_bound = max(ranges[-1].low, ranges[-1].high or 0)
+            readings = last_bound + 2 if register.is_counter else len(register.symbols)
+            cases[cell] = max(cases.get(cell, 0), readings)
+
+    def covered(condition: Condition) -> int:
+        return prod(
+            sum(map(len, below(condition.get(cell, EVERYTHING), count)))
+            for cell, count in cases.items()
+        )
+
+    return sum(map(covered, conditions)) == prod(cases.values())

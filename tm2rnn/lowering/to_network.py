@@ -1,0 +1,69 @@
+"""Circuit to network, by sat(x) = relu(x) - relu(x - 1)."""
+
+from tm2rnn import limits
+from tm2rnn.affine import Affine
+from tm2rnn.circuit.model import PAIR_SUFFIXES, Circuit, Unit
+from tm2rnn.errors import SpecError
+from tm2rnn.exact import ONE, Rational
+from tm2rnn.inputs import BOUNDARY
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network
+from tm2rnn.network.weights import Weights
+
+
+def neuron_names(name: str, unit: Unit) -> list[str]:
+    return [name + suffix for suffix in PAIR_SUFFIXES] if unit.activation == "sat" else [name]
+
+
+def lower_to_network(circuit: Circuit) -> Network:
+    """Invariant: after every step, a `sat` unit x equals x.ramp - x.excess."""
+    names: list[str] = []
+    first_neuron: dict[str, int] = {}
+    forms: dict[str, Affine[int]] = {}
+    for name, unit in circuit.units.items():
+        first = first_neuron[name] = len(names)
+        names += neuron_names(name, unit)
+        forms[name] = Affine(
+            {first: ONE, first + 1: -ONE} if len(names) > first + 1 else {first: ONE}
+        )
+    _refuse_if_too_large(circuit, len(names), forms)
+
+    tokens = {token: number for number, token in enumerate((*circuit.alphabet, BOUNDARY))}
+    drives: list[Affine[int]] = []
+    token_weights: list[dict[int, Rational]] = [{} for _ in tokens]
+    for unit in circuit.units.values():
+        drive = unit.drive.substitute(forms)
+        excess = [Affine(drive.terms, drive.constant - 1)] if unit.activation == "sat" else []
+        for row in (drive, *excess):
+            for token, weight in unit.tokens.items():
+                token_weights[tokens[token]][len(drives)] = weight
+            drives.append(row)
+
+    seeds = {first_neuron[name]: seed for name, seed in circuit.seeds.items()}
+    return Network(
+        circuit.name,
+        alphabet=tuple(circuit.alphabet),
+        neuron_names=tuple(names),
+        units=len(circuit.units),
+        _weights=Weights(drives, token_weights),
+        # A sat unit starts in [0, 1], so nothing starts in excess.
+        _initial={first_neuron[name]: value for name, value in circuit.initial_values().items()},
+        _logits=[circuit.logits.get(token, Affine({})).substitute(forms) for token in tokens],
+        _probes={name: form.substitute(forms) for name, form in circuit.probes.items()},
+        _layout=circuit.layout and circuit.layout.substitute(forms, seeds),
+    )
+
+
+def _refuse_if_too_large(circuit: Circuit, neurons: int, forms: dict[str, Affine[int]]) -> None:
+    weights = sum(
+        len(forms[name].terms) * sum(len(forms[source].terms) for source in unit.drive.terms)
+        for name, unit in circuit.units.items()
+    )
+    for count, limit, what in (
+        (neurons, limits.NEURONS, "neurons"),
+        (weights, limits.WEIGHTS, "weights"),
+    ):
+        if count > limit:
+            raise SpecError(
+                f"{cite(circuit.name)} needs {count:,} {what}, past the limit of {limit:,}"
+            )

@@ -1,0 +1,120 @@
+"""Machine to stack machine: a tape becomes two stacks, and a rule's actions one effect a register.
+
+The head's cell is always the top of the right stack. A move pops one stack and pushes what it
+popped on the other, so states and rules carry over one to one, however many tapes there are.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import cast
+
+from tm2rnn.layout.model import PARTS
+from tm2rnn.lowering.stack_machine import (
+    Cell,
+    Condition,
+    CounterEffect,
+    Effect,
+    Item,
+    Register,
+    StackEffect,
+    StackMachine,
+    Transition,
+)
+from tm2rnn.specs.conditions import readings_by_symbol, symbols_by_reading
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Action, Counter, Store
+
+
+def lower_to_stack_machine(machine: Machine) -> StackMachine:
+    """Rules that can never fire, for their guards or their state, are left out."""
+    registers = [register for store in machine.stores for register in _registers(store)]
+    # A tape's right half comes second, so this is the register that guards and writes use.
+    register_of = {register.store: number for number, register in enumerate(registers)}
+    readings = {
+        store.name: readings_by_symbol(store)
+        for store in machine.stores
+        if not isinstance(store, Counter)
+    }
+    transitions = []
+    for index in (index for indices in machine.rules_from.values() for index in indices):
+        rule, asked = machine.rules[index], machine.conditions[index]
+        if asked is None or rule.state not in machine.reachable_states:
+            continue
+        condition = {Cell(register_of[store]): ranges for store, ranges in asked.items()}
+        effects = _Effects(condition)
+        for action in rule.actions:
+            effects.add(action, register_of[action.store], readings.get(action.store, {}))
+        transitions.append(
+            Transition(
+                machine.rule_names[index],
+                str(rule.state),
+                None if rule.is_otherwise else condition,
+                str(rule.target),
+                effects.by_register(),
+            )
+        )
+    return StackMachine(
+        name=str(machine.name),
+        registers=registers,
+        states=[str(state) for state in machine.states],
+        start=str(machine.start),
+        transitions=transitions,
+        accepting=[str(state) for state in dict.fromkeys(machine.accept)],
+        input=str(machine.input_store.name) if machine.input_store else None,
+        output=None if machine.output is None else str(machine.output),
+        undefined_in=machine._undefined_in,
+    )
+
+
+def _registers(store: Store) -> Iterator[Register]:
+    by_reading = () if isinstance(store, Counter) else symbols_by_reading(store)
+    symbols = tuple(None if symbol is None else str(symbol) for symbol in by_reading)
+    for part in PARTS[store.kind]:
+        yield Register(str(store.name), store.kind, part, symbols, tuple(map(str, store.symbols)))
+
+
+class _Effects:
+    """Runs a rule's actions on symbolic registers."""
+
+    def __init__(self, condition: Condition) -> None:
+        self._condition = condition
+        self._stacks: dict[int, StackEffect] = {}
+        self._counters: dict[int, CounterEffect] = {}
+
+    def add(self, action: Action, register: int, readings: Mapping[str | None, int]) -> None:
+        left_half = register - 1
+        match action.verb:
+            case "push":
+                self._push(register, readings[cast(str, action.value)])
+            case "pop":
+                self._pop(register)
+            case "write":
+                self._pop(register)
+                self._push(register, readings[cast(str, action.value)])
+            case "left":
+                self._push(register, self._pop(left_half))
+            case "right":
+                self._push(left_half, self._pop(register))
+            case "+=" | "-=":
+                down, up = self._counters.get(register, CounterEffect())
+                up += cast(int, action.value) * (1 if action.verb == "+=" else -1)
+                self._counters[register] = CounterEffect(down + max(-up, 0), max(up, 0))
+
+    def _push(self, register: int, item: Item) -> None:
+        pops, pushed = self._stacks.get(register, StackEffect())
+        self._stacks[register] = StackEffect(pops, (item, *pushed))
+
+    def _pop(self, register: int) -> Item:
+        pops, pushed = self._stacks.get(register, StackEffect())
+        if pushed:
+            self._stacks[register] = StackEffect(pops, pushed[1:])
+            return pushed[0]
+        self._stacks[register] = StackEffect(pops + 1)
+        cell = Cell(register, pops)
+        match self._condition.get(cell):
+            case [(low, high)] if low == high:
+                return low  # The guard says what is there, which spares a copy.
+        return cell
+
+    def by_register(self) -> dict[int, Effect]:
+        effects: dict[int, Effect] = {**self._stacks, **self._counters}
+        return {number: effect for number, effect in sorted(effects.items()) if any(effect)}

@@ -1,0 +1,1 @@
+"""The ReLU network and its file."""

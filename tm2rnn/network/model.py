@@ -1,0 +1,76 @@
+"""One ReLU layer with its initial state and read-outs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+
+from tm2rnn.affine import Affine, Vector
+from tm2rnn.errors import InputError
+from tm2rnn.inputs import Input, InputLike, read_input
+from tm2rnn.layout.encoding import seed_values
+from tm2rnn.layout.model import Layout
+from tm2rnn.names import cite
+from tm2rnn.network.weights import Weights
+
+
+@dataclass(frozen=True, repr=False)
+class Network:
+    """What `compile` returns and `save` writes.
+
+    The file is the stable way to reach the weights. Fields with a leading underscore are for the
+    rest of the package.
+    """
+
+    name: str
+    _: KW_ONLY
+    alphabet: tuple[str, ...]
+    neuron_names: tuple[str, ...]
+    units: int
+    """How many units the circuit had before pairing."""
+    _weights: Weights = field(hash=False)
+    _initial: Vector[int] = field(hash=False)
+    _logits: Sequence[Affine[int]] = field(hash=False)
+    _probes: Mapping[str, Affine[int]] = field(hash=False)
+    _layout: Layout[int] | None = field(hash=False)
+
+    @property
+    def neurons(self) -> int:
+        return len(self.neuron_names)
+
+    @property
+    def nonzeros(self) -> int:
+        """The entries of W, U and b that are not zero."""
+        return self._weights.nonzeros
+
+    def __repr__(self) -> str:
+        return f"<Network {self.name!r}: {self.neurons:,} neurons, {self.nonzeros:,} nonzeros>"
+
+
+def with_input(network: Network, given: Input) -> Network:
+    """The same weights, starting on another input. On its own input, h_0 is left as it is."""
+    layout = network._layout
+    assert layout, "only a machine's network holds its input"
+    if given == layout.input:
+        return network
+    initial = {**network._initial, **seed_values(layout, given)}
+    return replace(
+        network,
+        _initial={neuron: value for neuron, value in initial.items() if value},
+        _layout=replace(layout, input=given),
+    )
+
+
+def starting_on(network: Network, given: InputLike | None, head: int | None) -> Network:
+    """Like `with_input`, for an input as a user gives it. None keeps the network's own."""
+    if given is None and head is None:
+        return network
+    layout = network._layout
+    if layout is None:
+        raise InputError(
+            f"network {cite(network.name)} has no stack, tape or counter to start on an input",
+            hint="it reads tokens as it runs; give them to 'run' or 'check', with no head position",
+        )
+    if given is None:
+        given = layout.input.count or layout.input.symbols or ""
+    return with_input(network, read_input(given, head, layout.input_store))

@@ -1,0 +1,188 @@
+"""A network from its file, refusing by name whatever is damaged."""
+
+from collections.abc import Collection, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+
+import msgspec
+
+from tm2rnn.affine import Affine
+from tm2rnn.errors import InputError, NetworkError
+from tm2rnn.exact import ZERO, Rational, parse_number
+from tm2rnn.inputs import BOUNDARY, Input, read_input
+from tm2rnn.layout.model import PARTS, InputTest, Layout, Part, Seed, StoreLayout
+from tm2rnn.names import cite
+from tm2rnn.network import schema
+from tm2rnn.network.model import Network
+from tm2rnn.network.weights import Weights
+from tm2rnn.ranges import Range
+
+
+class _Damage(Exception):
+    """Says what is wrong, but not in which file."""
+
+
+def read_network(text: str, filename: str) -> Network:
+    try:
+        header = msgspec.json.decode(text, type=schema.Header)
+        if header.format != schema.FORMAT:
+            raise _Damage(f"its format is {cite(header.format)}, not '{schema.FORMAT}'")
+        if header.version > schema.VERSION:
+            raise NetworkError(
+                f"{filename} is a network of version {header.version}, "
+                f"newer than the version {schema.VERSION} that this tm2rnn reads",
+                hint="upgrade tm2rnn, or compile the spec again",
+            )
+        _require(header.version >= 1, f"there is no version {header.version}")
+        return _Reader(msgspec.json.decode(text, type=schema.NetworkData)).network(filename)
+    except (msgspec.DecodeError, RecursionError, _Damage) as error:
+        reason = "it nests too deeply" if isinstance(error, RecursionError) else str(error)
+        inexact = "`int | str`, got `float`" in reason
+        raise NetworkError(
+            f"{filename} is damaged, or is not a tm2rnn network: {reason.replace('`$.', '`')}",
+            hint='write each weight as an exact string, such as "1/4"'
+            if inexact
+            else "compile the spec again to get a good one",
+        ) from None
+
+
+def _require(condition: object, complaint: str) -> None:
+    if not condition:
+        raise _Damage(complaint)
+
+
+def _require_distinct(items: Collection[object], where: str) -> None:
+    _require(len(set(items)) == len(items), f"`{where}` lists something twice")
+
+
+class _Reader:
+    def __init__(self, data: schema.NetworkData) -> None:
+        self._data = data
+        self._neurons = len(data.neurons)
+        self._tokens = len(data.alphabet) + 1
+        self._parse = cache(parse_number)
+
+    def network(self, filename: str) -> Network:
+        data, neurons, tokens = self._data, self._neurons, self._tokens
+        _require(BOUNDARY not in data.alphabet, f"`alphabet` holds '{BOUNDARY}', which is reserved")
+        _require_distinct(data.alphabet, "alphabet")
+        transposed = [(token, to, weight) for to, token, weight in data.U]
+        return Network(
+            Path(filename).stem if data.name is None else data.name,
+            alphabet=tuple(data.alphabet),
+            neuron_names=tuple(data.neurons),
+            units=neurons if data.units is None else data.units,
+            _weights=Weights(
+                self._forms(self._rows(data.W, neurons, "W"), data.b, "b"),
+                self._rows(transposed, tokens, "U"),
+            ),
+            _initial=self._vector(data.h0, neurons, "h0"),
+            _logits=self._forms(self._rows(data.E, tokens, "E"), data.e, "e"),
+            _probes=self._named_forms(data.probes, "probes"),
+            _layout=data.layout and self._layout(data.layout),
+        )
+
+    def _number(self, written: schema.Exact, where: str) -> Rational:
+        try:
+            return self._parse(written) if isinstance(written, str) else Rational(written)
+        except ValueError as error:
+            raise _Damage(f"{cite(str(written))} in `{where}` {error}") from None
+
+    def _vector(self, entries: schema.SparseVector, size: int, where: str) -> dict[int, Rational]:
+        vector: dict[int, Rational] = {}
+        for index, written in entries:
+            if index >= size or index in vector:
+                fault = "twice" if index in vector else f"where there are only {size}"
+                raise _Damage(f"`{where}` has the index {index} {fault}")
+            vector[index] = self._number(written, where)
+        return {index: value for index, value in vector.items() if value}
+
+    def _rows(
+        self, entries: schema.SparseMatrix, size: int, where: str
+    ) -> list[dict[int, Rational]]:
+        rows: list[schema.SparseVector] = [[] for _ in range(size)]
+        for row, column, written in entries:
+            if row >= size:
+                raise _Damage(f"`{where}` has the index {row} where there are only {size}")
+            rows[row].append((column, written))
+        return [self._vector(row, self._neurons, where) for row in rows]
+
+    def _forms(
+        self, rows: Sequence[dict[int, Rational]], biases: schema.SparseVector, where: str
+    ) -> list[Affine[int]]:
+        bias = self._vector(biases, len(rows), where)
+        return [Affine(row, bias.get(index, ZERO)) for index, row in enumerate(rows)]
+
+    def _form(self, form: schema.FormData, where: str) -> Affine[int]:
+        return Affine(
+            self._vector(form.weights, self._neurons, where), self._number(form.bias, where)
+        )
+
+    def _named_forms(
+        self, forms: Mapping[str, schema.FormData], where: str
+    ) -> dict[str, Affine[int]]:
+        return {name: self._form(form, f"{where}.{name}") for name, form in forms.items()}
+
+    def _layout(self, layout: schema.LayoutData) -> Layout[int]:
+        _require("halt" in self._data.probes, "it has a layout but no `halt` probe")
+        stores = [self._store(store) for store in layout.stores]
+        _require_distinct([store.name for store in stores], "layout.stores")
+        store = next((each for each in stores if each.name == layout.input.store), None)
+        _require(store or layout.input.store is None, "`layout.input.store` names no store")
+        _require_distinct([neuron for neuron, _ in layout.input.seeds], "layout.input.seeds")
+        return Layout(
+            stores,
+            self._named_forms(layout.states, "layout.states"),
+            self._named_forms(layout.rules, "layout.rules"),
+            layout.input.store,
+            {neuron: self._seed(neuron, seed, store) for neuron, seed in layout.input.seeds},
+            _recorded_input(layout.input, store),
+            tuple(layout.undefined_in),
+        )
+
+    def _store(self, store: schema.StoreData) -> StoreLayout[int]:
+        where = f"layout.stores.{store.name}"
+        parts = PARTS[store.kind]
+        _require(
+            set(store.numbers) == set(parts), f"`{where}` needs the numbers {' and '.join(parts)}"
+        )
+        _require_distinct(store.symbols, f"{where}.symbols")
+        _require_distinct(store.digits, f"{where}.digits")
+        _require(
+            len(store.digits) == len(store.symbols) and max(store.digits, default=0) < store.base,
+            f"`{where}` needs one digit below its base for each symbol",
+        )
+        if store.kind != "counter":
+            _require(store.base.bit_count() == 1 < store.base, f"`{where}.base` is no power of two")
+            has_blank = store.kind == "tape"
+            _require(
+                (0 in store.digits) == has_blank, f"`{where}`: the digit 0 is for a tape's blank"
+            )
+        numbers = {part: self._form(store.numbers[part], where) for part in parts}
+        return StoreLayout(
+            store.name, store.kind, tuple(store.symbols), tuple(store.digits), store.base, numbers
+        )
+
+    def _seed(
+        self, neuron: int, seed: Part | list[schema.TestData], store: StoreLayout[int] | None
+    ) -> Seed:
+        parts = [seed] if isinstance(seed, str) else [test.part for test in seed]
+        _require(
+            neuron < self._neurons and store and set(parts) <= set(store.numbers),
+            f"`layout.input.seeds` has an entry for neuron {neuron} that fits no neuron or store",
+        )
+        if isinstance(seed, str):
+            return seed
+        return tuple(
+            InputTest(test.part, test.skip, test.width, tuple(Range(*each) for each in test.ranges))
+            for test in seed
+        )
+
+
+def _recorded_input(data: schema.InputData, store: StoreLayout[int] | None) -> Input:
+    try:
+        return read_input(
+            data.count if store and store.kind == "counter" else data.symbols, data.head, store
+        )
+    except InputError as error:
+        raise _Damage(f"in `layout.input`, {error.message}") from None

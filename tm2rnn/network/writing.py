@@ -1,0 +1,101 @@
+"""A network to its file: one key a line, and one line for each entry of a matrix."""
+
+from collections.abc import Iterable, Sequence
+
+import msgspec
+
+from tm2rnn.affine import Affine, Vector
+from tm2rnn.errors import InputError
+from tm2rnn.files import PathLike, write_whole
+from tm2rnn.layout.model import Layout, Part, Seed
+from tm2rnn.network import schema
+from tm2rnn.network.model import Network
+
+
+def save(network: Network, path: PathLike) -> None:
+    """Write the network as JSON. The file is replaced whole, or left as it was."""
+    if not isinstance(network, Network):
+        raise InputError(
+            f"can only save a Network, not {type(network).__name__}", hint="compile it"
+        )
+    write_whole(path, format_network(network))
+
+
+def format_network(network: Network) -> str:
+    drives, logits = network._weights.drives, network._logits
+    by_token = enumerate(network._weights.tokens)
+    fields = {
+        "format": _json(schema.FORMAT),
+        "version": _json(schema.VERSION),
+        "name": _json(network.name),
+        "alphabet": _json(network.alphabet),
+        "neurons": _json(network.neuron_names),
+        "units": _json(network.units),
+        "h0": _json(_vector(network._initial)),
+        "b": _json(_constants(drives)),
+        "e": _json(_constants(logits)),
+        "W": _matrix(_entries(drives)),
+        "U": _matrix(sorted((to, at, x) for at, column in by_token for to, x in _vector(column))),
+        "E": _matrix(_entries(logits)),
+        "probes": _json({name: _form(form) for name, form in network._probes.items()}),
+        "layout": _json(network._layout and _layout(network._layout)),
+    }
+    return "{\n" + ",\n".join(f' "{key}": {text}' for key, text in fields.items()) + "\n}\n"
+
+
+def _json(data: object) -> str:
+    return msgspec.json.format(msgspec.json.encode(data), indent=0).decode()
+
+
+def _matrix(entries: Iterable[tuple[int, int, schema.Exact]]) -> str:
+    lines = ",\n".join(f'  [{row}, {column}, "{weight}"]' for row, column, weight in entries)
+    return f"[\n{lines}\n ]" if lines else "[]"
+
+
+def _entries(rows: Sequence[Affine[int]]) -> Iterable[tuple[int, int, schema.Exact]]:
+    return ((at, column, x) for at, row in enumerate(rows) for column, x in _vector(row.terms))
+
+
+def _constants(rows: Sequence[Affine[int]]) -> schema.SparseVector:
+    return [(at, str(row.constant)) for at, row in enumerate(rows) if row.constant]
+
+
+def _vector(vector: Vector[int]) -> schema.SparseVector:
+    return [(index, str(vector[index])) for index in sorted(vector)]
+
+
+def _form(form: Affine[int]) -> schema.FormData:
+    return schema.FormData(_vector(form.terms), str(form.constant))
+
+
+def _layout(layout: Layout[int]) -> schema.LayoutData:
+    def seed_data(seed: Seed) -> Part | list[schema.TestData]:
+        if isinstance(seed, str):
+            return seed
+        return [
+            schema.TestData(each.part, each.skip, each.width, list(each.ranges)) for each in seed
+        ]
+
+    return schema.LayoutData(
+        stores=[
+            schema.StoreData(
+                store.name,
+                store.kind,
+                list(store.symbols),
+                list(store.digits),
+                store.base,
+                {part: _form(form) for part, form in store.numbers.items()},
+            )
+            for store in layout.stores
+        ],
+        states={name: _form(form) for name, form in layout.states.items()},
+        rules={name: _form(form) for name, form in layout.rules.items()},
+        input=schema.InputData(
+            layout.input_name,
+            list(map(str, layout.input.symbols)),
+            layout.input.head,
+            str(layout.input.count),
+            [(neuron, seed_data(layout.seeds[neuron])) for neuron in sorted(layout.seeds)],
+        ),
+        undefined_in=list(layout.undefined_in),
+    )

@@ -1,0 +1,122 @@
+"""The compiler's stages in order, and the calls that take a spec through them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from tm2rnn import limits, running
+from tm2rnn.backends.choice import BackendName
+from tm2rnn.circuit import passes
+from tm2rnn.circuit.model import Circuit
+from tm2rnn.circuit.text import format_circuit
+from tm2rnn.errors import InputError
+from tm2rnn.inputs import InputLike
+from tm2rnn.loading import Spec
+from tm2rnn.lowering.stack_machine import StackMachine
+from tm2rnn.lowering.stack_machine_text import format_stack_machine
+from tm2rnn.lowering.to_circuit import lower_to_circuit
+from tm2rnn.lowering.to_network import lower_to_network
+from tm2rnn.lowering.to_stack_machine import lower_to_stack_machine
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network, starting_on, with_input
+from tm2rnn.specs.machine import Machine
+
+
+@dataclass(frozen=True)
+class Stages:
+    """Each stage is made from the one above it, when first asked for."""
+
+    spec: Spec
+    optimize: bool
+
+    @cached_property
+    def stack_machine(self) -> StackMachine:
+        if not isinstance(self.spec, Machine):
+            raise InputError(f"{cite(self.spec.name)} is a circuit already, and has no machine")
+        return lower_to_stack_machine(self.spec)
+
+    @cached_property
+    def circuit(self) -> Circuit:
+        return self.spec if isinstance(self.spec, Circuit) else lower_to_circuit(self.stack_machine)
+
+    @cached_property
+    def optimized_circuit(self) -> Circuit:
+        return passes.optimize(self.circuit) if self.optimize else self.circuit
+
+    @cached_property
+    def network(self) -> Network:
+        return lower_to_network(self.optimized_circuit)
+
+
+def compile(
+    spec: Spec | Network,
+    *,
+    input: InputLike | None = None,
+    head: int | None = None,
+    optimize: bool = True,
+) -> Network:
+    """The network for a spec. The input, by default the first example, sets h_0 and nothing else.
+
+    Without `optimize`, no unit is removed and every saturated unit gets two neurons.
+    """
+    if isinstance(spec, Machine):
+        given = spec.read_input(input, head)
+        return with_input(Stages(spec, optimize).network, given)
+    network = spec if isinstance(spec, Network) else Stages(require_spec(spec), optimize).network
+    return starting_on(network, input, head)
+
+
+def run(
+    target: Spec | Network,
+    input: InputLike | None = None,
+    *,
+    head: int | None = None,
+    max_steps: int = limits.DEFAULT_MAX_STEPS,
+    backend: BackendName = "kernel",
+    trace: Callable[[running.Snapshot], object] | None = None,
+    progress: running.Progress | None = None,
+) -> running.RunResult:
+    """Run a network, compiling it first if need be. All that is reported comes from its neurons.
+
+    `trace` is called with every configuration, and `progress` now and then with the steps so far.
+    """
+    if isinstance(target, Machine):
+        network, input, head = compile(target, input=input, head=head), None, None
+    else:
+        network = compile(target)
+    return running.run_network(network, input, head, max_steps, backend, trace, progress)
+
+
+def emit(
+    spec: Spec,
+    stage: Literal["machine", "circuit"],
+    *,
+    input: InputLike | None = None,
+    head: int | None = None,
+    optimize: bool = True,
+) -> str:
+    """The text of a stage: the stack machine, or the circuit as a `network` spec."""
+    stages = Stages(require_spec(spec), optimize)
+    if stage == "machine":
+        return format_stack_machine(stages.stack_machine)
+    if stage != "circuit":
+        raise InputError(f"there is no stage {cite(stage)}", hint="choose machine or circuit")
+    if isinstance(spec, Machine):
+        given = spec.read_input(input, head)
+        return format_circuit(stages.optimized_circuit.with_input(given))
+    return format_circuit(stages.optimized_circuit)
+
+
+def require_spec(spec: object) -> Spec:
+    if isinstance(spec, Network):
+        raise InputError(
+            f"{cite(spec.name)} is a compiled network, and this needs its spec",
+            hint="give the spec; to check a saved network, name it with --network",
+        )
+    if not isinstance(spec, Machine | Circuit):
+        raise InputError(
+            f"expected a spec, not {type(spec).__name__}",
+            hint="read one with tm2rnn.load(path) or tm2rnn.parse(text)",
+        )
+    return spec

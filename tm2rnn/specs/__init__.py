@@ -1,0 +1,1 @@
+"""What users describe, and the direct interpreters that give it its meaning."""

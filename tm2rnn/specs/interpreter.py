@@ -1,0 +1,149 @@
+"""The meaning of a machine, in the plainest Python. Everything else is measured against this."""
+
+import operator
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from itertools import islice
+from typing import Any, cast
+
+from tm2rnn.configuration import Configuration, Contents, TapeContents, without_trailing
+from tm2rnn.inputs import Input
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Action, Guard, Stack, Store, Tape
+
+_TESTS: Mapping[str, Callable[[Any, Any], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "in": lambda seen, symbols: seen in tuple(symbols),
+    "empty": lambda seen, _: seen is None,
+}
+
+
+def holds(guard: Guard, seen: str | int | None) -> bool:
+    """Whether the guard passes a symbol, a count, or None for an empty stack."""
+    return _TESTS[guard.test](seen, guard.value)
+
+
+def starting_contents(machine: Machine, given: Input) -> dict[str, Contents]:
+    def contents(store: Store, held: Input) -> Contents:
+        if isinstance(store, Tape):
+            return TapeContents(
+                without_trailing(store.blank, held.symbols[: held.head][::-1]),
+                without_trailing(store.blank, held.symbols[held.head :]),
+            )
+        return held.symbols if isinstance(store, Stack) else held.count
+
+    return {
+        store.name: contents(store, given if store is machine.input_store else Input())
+        for store in machine.stores
+    }
+
+
+class _LiveStack:
+    def __init__(self, top_first: Sequence[str]) -> None:
+        self._cells = list(reversed(top_first))
+
+    def see(self) -> str | None:
+        return self._cells[-1] if self._cells else None
+
+    def do(self, action: Action) -> None:
+        if action.verb == "push":
+            self._cells.append(cast(str, action.value))
+        elif self._cells:
+            self._cells.pop()
+
+    def contents(self) -> Contents:
+        return tuple(reversed(self._cells))
+
+
+class _LiveTape:
+    def __init__(self, contents: TapeContents, blank: str) -> None:
+        self._blank = blank
+        self._cells = deque([*reversed(contents.left), *contents.right, blank])
+        self._head = len(contents.left)
+
+    def see(self) -> str:
+        return self._cells[self._head]
+
+    def do(self, action: Action) -> None:
+        if action.verb == "write":
+            self._cells[self._head] = cast(str, action.value)
+        elif action.verb == "right":
+            self._head += 1
+            if self._head == len(self._cells):
+                self._cells.append(self._blank)
+        elif self._head == 0:
+            self._cells.appendleft(self._blank)
+        else:
+            self._head -= 1
+
+    def contents(self) -> Contents:
+        left = list(islice(self._cells, self._head))[::-1]
+        right = list(islice(self._cells, self._head, None))
+        return TapeContents(*(without_trailing(self._blank, half) for half in (left, right)))
+
+
+class _LiveCounter:
+    def __init__(self, count: int) -> None:
+        self._count = count
+
+    def see(self) -> int:
+        return self._count
+
+    def do(self, action: Action) -> None:
+        amount = cast(int, action.value)
+        self._count = self._count + amount if action.verb == "+=" else max(0, self._count - amount)
+
+    def contents(self) -> Contents:
+        return self._count
+
+
+def _bring_to_life(store: Store, contents: Contents) -> _LiveStack | _LiveTape | _LiveCounter:
+    if isinstance(contents, TapeContents):
+        return _LiveTape(contents, cast(Tape, store).blank)
+    return _LiveCounter(contents) if isinstance(contents, int) else _LiveStack(contents)
+
+
+class Interpreter:
+    """One run of a machine, from any configuration."""
+
+    def __init__(self, machine: Machine, state: str, contents: Mapping[str, Contents]) -> None:
+        self._machine = machine
+        self._state = state
+        self._stores = {
+            store.name: _bring_to_life(store, contents[store.name]) for store in machine.stores
+        }
+
+    @classmethod
+    def starting(cls, machine: Machine, given: Input) -> "Interpreter":
+        return cls(machine, machine.start, starting_contents(machine, given))
+
+    def _next_rule(self) -> int | None:
+        for index in self._machine.rules_from[self._state]:
+            guards = self._machine.rules[index].tests
+            if all(holds(guard, self._stores[guard.store].see()) for guard in guards):
+                return index
+        return None
+
+    def step(self) -> bool:
+        """Apply one rule, or return False if there is none to apply."""
+        index = self._next_rule()
+        if index is None:
+            return False
+        rule = self._machine.rules[index]
+        for action in rule.actions:
+            self._stores[action.store].do(action)
+        self._state = rule.target
+        return True
+
+    def configuration(self) -> Configuration:
+        index = self._next_rule()
+        return Configuration(
+            self._state,
+            None if index is None else self._machine.rule_names[index],
+            {name: store.contents() for name, store in self._stores.items()},
+        )

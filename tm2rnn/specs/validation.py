@@ -1,0 +1,284 @@
+"""Everything that can be wrong with a machine, whichever reader or program built it."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, cast
+
+from tm2rnn import limits
+from tm2rnn.errors import Diagnostic, InputError, SpecError, did_you_mean, span_of
+from tm2rnn.inputs import StoreKind
+from tm2rnn.names import cite, listing, spell
+from tm2rnn.specs.conditions import Condition, common_case, describe, find_overlap
+from tm2rnn.specs.parts import Action, Counter, Guard, Rule, Store, Tape
+
+if TYPE_CHECKING:
+    from tm2rnn.specs.machine import Machine
+
+_MOST_WARNINGS = 10
+
+# What each kind of store allows, as the user would write it. {0} is the store's name.
+_TESTS: Mapping[StoreKind, Mapping[str, str]] = {
+    "stack": {"=": "{0} = a", "!=": "{0} != a", "in": "{0} in a b", "empty": "{0} empty"},
+    "tape": {"=": "{0} = a", "!=": "{0} != a", "in": "{0} in a b"},
+    "counter": {test: f"{{0}} {test} 0" for test in ("=", ">", "!=")}
+    | {test: f"{{0}} {test} 2" for test in (">=", "<", "<=")},
+}
+_VERBS: Mapping[StoreKind, Mapping[str, str]] = {
+    "stack": {"push": "push {0} a", "pop": "pop {0}"},
+    "tape": {"write": "write {0} a", "left": "left {0}", "right": "right {0}"},
+    "counter": {"+=": "{0} += 1", "-=": "{0} -= 1"},
+}
+
+
+def validate(machine: Machine) -> None:
+    _check_sizes(machine)
+    _check_distinct([store.name for store in machine.stores], "a store called")
+    for store in machine.stores:
+        _check_alphabet(store)
+    parts = _PartChecker(machine.store_named)
+    for name in (machine.input, machine.output):
+        if name is not None:
+            parts.store(name)
+    for rule in machine.rules:
+        parts.rule(rule)
+    _check_states(machine)
+    for indices in machine.rules_from.values():
+        _check_deterministic(machine, indices)
+    for example in machine.examples:
+        try:
+            machine.read_input(example.input, example.head)
+        except InputError as error:
+            raise SpecError(error.message, span_of(example.input), error.hint) from None
+
+
+def _check_sizes(machine: Machine) -> None:
+    if len(machine.stores) > limits.STORES:
+        raise SpecError(
+            f"{len(machine.stores):,} stores are past the limit of {limits.STORES:,}",
+            span_of(machine.stores[limits.STORES].name),
+        )
+    if len(machine.rules) > limits.RULES:
+        raise SpecError(
+            f"{len(machine.rules):,} rules are past the limit of {limits.RULES:,}",
+            machine.rules[limits.RULES].span,
+        )
+
+
+def _check_distinct(names: Sequence[str], what: str) -> None:
+    seen = set()
+    for name in names:
+        if not isinstance(name, str) or not name:
+            raise SpecError(
+                f"a name or symbol must be a string of at least one character, not {name!r}",
+                span_of(name),
+            )
+        if name in seen:
+            raise SpecError(
+                f"there is already {what} {cite(name)}", span_of(name), "remove or rename one"
+            )
+        seen.add(name)
+
+
+def _check_alphabet(store: Store) -> None:
+    if isinstance(store, Counter):
+        return
+    if not 0 < len(store.symbols) <= limits.SYMBOLS:
+        raise SpecError(
+            f"{store.kind} {cite(store.name)} has {len(store.symbols):,} symbols; "
+            f"it needs at least one, and the limit is {limits.SYMBOLS:,}",
+            span_of(store.name),
+        )
+    _check_distinct(store.symbols, "a symbol")
+    if isinstance(store, Tape) and store.blank not in store.symbols:
+        raise SpecError(
+            f"the blank {cite(store.blank)} is not a symbol of tape {cite(store.name)}",
+            span_of(store.blank),
+            f"list it after 'over' too: {listing([*store.symbols, store.blank])}",
+        )
+
+
+class _PartChecker:
+    """Checks guards and actions against the stores that they name."""
+
+    def __init__(self, stores: Mapping[str, Store]) -> None:
+        self._stores = stores
+        self._symbols = {name: frozenset(store.symbols) for name, store in stores.items()}
+
+    def store(self, name: str) -> Store:
+        if name in self._stores:
+            return self._stores[name]
+        shown = spell(str(name))
+        raise SpecError(
+            f"unknown stack, tape or counter {cite(str(name))}",
+            span_of(name),
+            did_you_mean(str(name), self._stores)
+            or f"declare it, as in 'stack {shown} over a b' or 'counter {shown}'",
+        )
+
+    def rule(self, rule: Rule) -> None:
+        if isinstance(rule.guards, str) and not rule.is_otherwise:
+            raise SpecError(f"guards are a list of Guard, or 'otherwise', not {cite(rule.guards)}")
+        if len(rule.actions) > limits.ACTIONS_OF_A_RULE:
+            raise SpecError(
+                f"this rule is past the limit of {limits.ACTIONS_OF_A_RULE:,} actions", rule.span
+            )
+        for guard in rule.tests:
+            self._guard(guard)
+        moved = set()
+        for action in rule.actions:
+            self._action(action)
+            if action.verb in ("left", "right"):
+                if action.store in moved:
+                    raise SpecError(
+                        f"this rule moves tape {cite(action.store)} twice",
+                        span_of(action.store),
+                        "a rule moves each tape at most once; add a state for the second move",
+                    )
+                moved.add(action.store)
+
+    def _guard(self, guard: Guard) -> None:
+        store = self._store_allowing(guard.store, guard.test, _TESTS)
+        if guard.test == "in" and isinstance(guard.value, Collection):
+            for symbol in guard.value:
+                self._operand(store, symbol)
+        elif guard.test == "empty":
+            _refuse_operand(guard.test, guard.value)
+        else:
+            self._operand(store, guard.value)
+
+    def _action(self, action: Action) -> None:
+        store = self._store_allowing(action.store, action.verb, _VERBS)
+        if action.verb in ("pop", "left", "right"):
+            _refuse_operand(action.verb, action.value)
+        else:
+            self._operand(store, action.value)
+
+    def _store_allowing(
+        self, name: str, word: str, usages: Mapping[StoreKind, Mapping[str, str]]
+    ) -> Store:
+        store = self.store(name)
+        if word not in usages[store.kind]:
+            forms = [f"'{usage.format(spell(name))}'" for usage in usages[store.kind].values()]
+            raise SpecError(
+                f"{cite(word)} does not apply to {cite(name)}, which is a {store.kind}",
+                span_of(name),
+                f"a {store.kind} has {', '.join(forms[:-1])} and {forms[-1]}",
+            )
+        return store
+
+    def _operand(self, store: Store, value: object) -> None:
+        if isinstance(store, Counter):
+            if not isinstance(value, int) or not 0 <= value <= limits.COUNTER_CONSTANT:
+                raise SpecError(
+                    f"counter {cite(store.name)} needs a number here, not {cite(str(value))}",
+                    span_of(value),
+                    f"use a whole number from 0 to the limit of {limits.COUNTER_CONSTANT:,}",
+                )
+        elif not isinstance(value, str):
+            raise SpecError(f"a symbol of {store.kind} {cite(store.name)} is a str, not {value!r}")
+        elif value not in self._symbols[store.name]:
+            raise SpecError(
+                f"{cite(value)} is not a symbol of {store.kind} {cite(store.name)}",
+                span_of(value),
+                did_you_mean(value, store.symbols)
+                or f"its symbols are {listing(store.symbols)}; declare more after 'over'",
+            )
+
+
+def _refuse_operand(word: str, value: object) -> None:
+    if value is not None:
+        raise SpecError(f"{cite(word)} takes no value, but was given {value!r}")
+
+
+def _check_states(machine: Machine) -> None:
+    for field in ("halt", "accept"):
+        if isinstance(getattr(machine, field), str):
+            raise SpecError(f"{field} is a list of states, not one string")
+    _check_distinct(machine.states, "a state")
+    with_rules = {rule.state for rule in machine.rules}
+    known = with_rules.union(machine.halt, machine.accept)
+    for state in (machine.start, *(rule.target for rule in machine.rules)):
+        if state not in known:
+            on_purpose = f"if the machine should stop there, add 'halt {spell(str(state))}'"
+            similar = did_you_mean(str(state), sorted(known))
+            raise SpecError(
+                f"unknown state {cite(str(state))}: it has no rules",
+                span_of(state),
+                f"{similar} Or, {on_purpose}" if similar else on_purpose,
+            )
+    for state in machine.halt:
+        if state in with_rules:
+            raise SpecError(
+                f"state {cite(state)} is listed under 'halt' but has a rule",
+                machine.rules[machine.rules_from[state][0]].span,
+                "remove the rule, or take the state off the 'halt' line",
+            )
+
+
+def _check_deterministic(machine: Machine, indices: Sequence[int]) -> None:
+    if len(indices) < 2:
+        return
+    if len(indices) > limits.RULES_OF_A_STATE:
+        rule = machine.rules[indices[limits.RULES_OF_A_STATE]]
+        raise SpecError(
+            f"state {cite(rule.state)} has {len(indices):,} rules, "
+            f"past the limit of {limits.RULES_OF_A_STATE:,}",
+            rule.span,
+            "one guard can cover many symbols, as in 's in a b c' or 's != a'",
+        )
+    fallbacks = [machine.rules[at] for at in indices if machine.rules[at].is_otherwise]
+    if len(fallbacks) > 1:
+        raise SpecError(
+            f"state {cite(fallbacks[0].state)} has two 'otherwise' rules",
+            fallbacks[1].span,
+            "keep one, or give the other its own guards",
+            Diagnostic("note", "the first is here", fallbacks[0].span),
+        )
+    guarded = [
+        at
+        for at in indices
+        if not machine.rules[at].is_otherwise and machine.conditions[at] is not None
+    ]
+    conditions = [cast(Condition, machine.conditions[at]) for at in guarded]
+    if overlap := find_overlap(conditions):
+        first, second = (guarded[at] for at in overlap)
+        case = describe(common_case(*(conditions[at] for at in overlap)), machine.store_named)
+        when = f"when {' and '.join(case)}" if case else "whatever the stores hold"
+        raise SpecError(
+            f"two rules of state {cite(machine.rules[first].state)} both apply {when}",
+            machine.rules[second].span,
+            "narrow the guards of one, or let it take what is left with 'otherwise'",
+            Diagnostic(
+                "note",
+                f"the other rule is {cite(machine.rule_names[first])}",
+                machine.rules[first].span,
+            ),
+        )
+
+
+def find_warnings(machine: Machine) -> list[Diagnostic]:
+    unreachable = [state for state in machine.states if state not in machine.reachable_states]
+    # A `for` may well produce some contradictions; only a line with nothing else is suspect.
+    rules = list(zip(machine.rules, machine.conditions, strict=True))
+    useful_lines = {rule.span.line for rule, asks in rules if rule.span and asks is not None}
+    futile = {
+        rule.span.line if rule.span else -index: rule
+        for index, (rule, asks) in enumerate(rules)
+        if asks is None and not (rule.span and rule.span.line in useful_lines)
+    }
+    warnings = [
+        Diagnostic(
+            "warning",
+            f"state {cite(state)} cannot be reached from {cite(machine.start)}",
+            span_of(state),
+            did_you_mean(state, sorted(machine.reachable_states)) if at == 0 else None,
+        )
+        for at, state in enumerate(unreachable[:_MOST_WARNINGS])
+    ] + [
+        Diagnostic("warning", f"this rule of {cite(rule.state)} can never apply", rule.span)
+        for rule in list(futile.values())[:_MOST_WARNINGS]
+    ]
+    if left_out := len(unreachable) + len(futile) - len(warnings):
+        warnings.append(Diagnostic("warning", f"{left_out:,} more like these are not shown"))
+    return warnings

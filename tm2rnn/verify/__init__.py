@@ -1,0 +1,1 @@
+"""The only place where an interpreter and a network meet."""

@@ -1,0 +1,99 @@
+"""Runs a network beside the circuit that a `network` spec describes."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from tm2rnn.affine import Affine, Key, Vector, combine, variable
+from tm2rnn.backends.base import Run
+from tm2rnn.backends.choice import prepare
+from tm2rnn.circuit.model import Circuit
+from tm2rnn.inputs import BOUNDARY, Input
+from tm2rnn.lowering.to_network import neuron_names
+from tm2rnn.network.model import Network
+from tm2rnn.running import Course, Observer, RunResult
+from tm2rnn.verify.comparison import Difference, Fault, compare_read_outs
+
+_ReadOuts: TypeAlias = Mapping[str, Mapping[str, Affine[Key]]]
+"""A stage's forms, by kind (unit, probe or logit) and name."""
+
+
+class CircuitLockstep:
+    """Compares the probes, the logits, and every unit that the passes have kept."""
+
+    def __init__(
+        self,
+        circuit: Circuit,
+        network: Network,
+        backend: str,
+        max_steps: int,
+        optimized: Circuit | None,
+    ) -> None:
+        self._circuit = circuit
+        self._optimized = optimized
+        self._network = network
+        self._max_steps = max_steps
+        self._observer = Observer(network)
+        self._backend = prepare(backend, network._weights, [])
+        self._in_circuit = _circuit_read_outs(circuit)
+        self._in_optimized = _circuit_read_outs(optimized) if optimized else {}
+        self._in_network = _network_read_outs(network, circuit)
+
+    def _course(self, given: Input | None) -> Course:
+        return Course.for_tokens(self._network, given and given.symbols, self._max_steps)
+
+    def start(self, given: Input | None) -> Run:
+        return self._backend.start(self._network._initial, self._course(given).tokens)
+
+    def follow(
+        self, given: Input | None, run: Run, report: Callable[[], None]
+    ) -> Fault | RunResult:
+        circuit, optimized, course = self._circuit, self._optimized, self._course(given)
+        tokens = (*self._network.alphabet, BOUNDARY)
+        halt = circuit.probes.get("halt", Affine({}))
+        expected = circuit.initial_values()
+        optimized_values = optimized.initial_values() if optimized else {}
+        while True:
+            if difference := self._compare(expected, self._in_optimized, optimized_values):
+                return Fault(run.steps, "optimized circuit", difference)
+            if difference := self._compare(expected, self._in_network, run.hidden()):
+                return Fault(run.steps, "network", difference)
+            if run.steps == course.last_step or halt.evaluate(expected):
+                return course.conclude(self._observer, run)
+            token = tokens[course.tokens.at(run.steps)]
+            expected = circuit.step(expected, token)
+            if optimized:
+                optimized_values = optimized.step(optimized_values, token)
+            run.advance(run.steps + 1)
+            report()
+
+    def _compare(
+        self, expected: Vector[str], found: _ReadOuts[Key], values: Vector[Key]
+    ) -> Difference | None:
+        for kind, forms in found.items():
+            levels = {name: self._in_circuit[kind][name].evaluate(expected) for name in forms}
+            if difference := compare_read_outs(kind, levels, forms, values):
+                return difference
+        return None
+
+
+def _circuit_read_outs(circuit: Circuit) -> _ReadOuts[str]:
+    tokens = (*circuit.alphabet, BOUNDARY)
+    return {
+        "unit": {name: variable(name) for name in circuit.units},
+        "probe": circuit.probes,
+        "logit": {token: circuit.logits.get(token, Affine({})) for token in tokens},
+    }
+
+
+def _network_read_outs(network: Network, circuit: Circuit) -> _ReadOuts[int]:
+    neurons = {name: variable(number) for number, name in enumerate(network.neuron_names)}
+    halves = {name: neuron_names(name, unit) for name, unit in circuit.units.items()}
+    return {
+        "unit": {
+            name: combine(zip((1, -1), (neurons[half] for half in names), strict=False))
+            for name, names in halves.items()
+            if neurons.keys() >= set(names)
+        },
+        "probe": network._probes,
+        "logit": dict(zip((*network.alphabet, BOUNDARY), network._logits, strict=True)),
+    }

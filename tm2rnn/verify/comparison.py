@@ -1,0 +1,144 @@
+"""Compares one step exactly, and says how it differs in the user's terms."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import zip_longest
+from typing import NamedTuple, cast
+
+from tm2rnn.affine import Affine, Key, Vector
+from tm2rnn.configuration import Configuration, Contents, TapeContents
+from tm2rnn.exact import Rational, abbreviate, pack
+from tm2rnn.layout.decoding import Decoded, Decoder, Garbled, describe_cell
+from tm2rnn.layout.model import Part
+from tm2rnn.names import spell
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Store, Tape
+
+_CELLS_AROUND = 8
+
+
+class Difference(NamedTuple):
+    what: str
+    expected: str
+    found: str
+
+
+class Fault(NamedTuple):
+    step: int
+    stage: str
+    difference: Difference
+
+
+def compare_configurations(
+    machine: Machine, expected: Configuration, found: Configuration | Decoded
+) -> Difference | None:
+    if found.state != expected.state:
+        return Difference("state", spell(expected.state), _describe(found.state, spell))
+    for store in machine.stores:
+        should_hold, holds = expected.stores[store.name], found.stores[store.name]
+        if holds != should_hold:
+            return Difference(
+                f"{store.kind} {spell(store.name)}", *_contrast(store, should_hold, holds)
+            )
+    if found.rule != expected.rule:
+        return Difference(
+            "rule", expected.rule or "no rule", _describe(found.rule or "no rule", str)
+        )
+    return None
+
+
+def _describe(part: str | Garbled, write: Callable[[str], str]) -> str:
+    return part.description if isinstance(part, Garbled) else write(part)
+
+
+def _contrast(store: Store, expected: Contents, found: Contents | Garbled) -> tuple[str, str]:
+    if isinstance(expected, int):
+        return str(expected), found.description if isinstance(found, Garbled) else str(found)
+    part: Part = found.part if isinstance(found, Garbled) else "value"
+    if isinstance(expected, TapeContents) and isinstance(found, TapeContents):
+        part = "left" if expected.right == found.right else "right"
+    should_hold = _part_of(expected, part)
+    filler = store.blank if isinstance(store, Tape) else None
+    if isinstance(found, Garbled):
+        return _excerpt(should_hold, part, found.depth, filler), found.description
+    holds = _part_of(found, part)
+    cells = zip_longest(should_hold, holds, fillvalue=filler)
+    depth = next(at for at, (one, other) in enumerate(cells) if one != other)
+    return _excerpt(should_hold, part, depth, filler), _excerpt(holds, part, depth, filler)
+
+
+def _part_of(contents: Contents, part: Part) -> Sequence[str]:
+    if isinstance(contents, TapeContents):
+        return contents.left if part == "left" else contents.right
+    return cast(Sequence[str], contents)
+
+
+def _excerpt(cells: Sequence[str], part: Part, depth: int, blank: str | None) -> str:
+    """The cell at this depth, and its neighbours with it in brackets."""
+    first, end = max(0, depth - _CELLS_AROUND), depth + _CELLS_AROUND + 1
+    shown = [spell(symbol) for symbol in cells[first:end]]
+    if blank is not None:
+        shown += [spell(blank)] * (depth - first + 1 - len(shown))
+    if depth - first >= len(shown):
+        return f"nothing {describe_cell(part, depth)} (the stack holds {len(cells):,})"
+    symbol, shown[depth - first] = shown[depth - first], f"[{shown[depth - first]}]"
+    shown = ["…"] * (first > 0) + shown + ["…"] * (end < len(cells))
+    return (
+        f"{symbol} {describe_cell(part, depth)}: {' '.join(shown[:: -1 if part == 'left' else 1])}"
+    )
+
+
+def compare_layer(
+    machine: Machine,
+    expected: Configuration,
+    decoder: Decoder[Key],
+    probes: Mapping[str, Affine[Key]],
+    values: Vector[Key],
+) -> Difference | None:
+    """A circuit's or network's values, against the machine's configuration."""
+    return compare_configurations(machine, expected, decoder.decode(values)) or compare_read_outs(
+        "probe", _expected_probes(machine, expected), probes, values
+    )
+
+
+def _expected_probes(machine: Machine, now: Configuration) -> dict[str, Rational]:
+    """`halt` at every step; `accept` and `output` mean something only once the machine stops."""
+    probes = {"halt": Rational(int(now.rule is None))}
+    if now.rule is None and machine.accept:
+        probes["accept"] = Rational(int(now.state in machine.accept))
+    if now.rule is None and machine.output is not None:
+        probes["output"] = _output_value(
+            machine.store_named[machine.output], now.stores[machine.output]
+        )
+    return probes
+
+
+def _output_value(store: Store, contents: Contents) -> Rational:
+    """Worked out from the documented code, not from the layout or the lowering."""
+    if isinstance(contents, int):
+        return Rational(contents)
+    count = len(store.symbols)
+    if isinstance(store, Tape):
+        in_order = sorted(store.symbols, key=lambda symbol: symbol != store.blank)
+        digit, bits = {symbol: j for j, symbol in enumerate(in_order)}, count.bit_length()
+    else:
+        digit = {symbol: 2 * j + 1 for j, symbol in enumerate(store.symbols)}
+        bits = (2 * count - 1).bit_length()
+    return pack([digit[symbol] for symbol in _part_of(contents, "right")], bits)
+
+
+def compare_read_outs(
+    kind: str,
+    expected: Mapping[str, Rational],
+    forms: Mapping[str, Affine[Key]],
+    values: Vector[Key],
+) -> Difference | None:
+    for name, level in expected.items():
+        found = forms[name].evaluate(values)
+        if found != level:
+            return Difference(f"{kind} {spell(name)}", *_contrast_numbers(level, found))
+    return None
+
+
+def _contrast_numbers(expected: Rational, found: Rational) -> tuple[str, str]:
+    one, other = abbreviate(expected), abbreviate(found)
+    return one, other if other != one else f"that, plus {abbreviate(found - expected)}"

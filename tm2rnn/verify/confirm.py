@@ -1,0 +1,175 @@
+"""The compiled loop of a long check: it confirms steps, and stops at the first that it cannot.
+
+It never reports a fault. Whatever it does not confirm goes to the exact comparison in Python, so
+it has only one duty: not to confirm a step that is wrong.
+
+The kernel sums the layout's forms as read-outs. Those of the interpreter's state and rule must be
+1, and all the others and `halt` 0. A stack's read-out is `head + scale * tail`, and must equal the
+number that the interpreter's cells spell. To compare them in constant time:
+
+- Beside each cell lie `bits`, the first 62 bits of the number spelt from that cell down, and a
+  `stamp` that is new whenever the cell may have changed. Cells under an unchanged cell are
+  unchanged too, so a stamp stands for the whole contents from its cell down. All zeros has stamp 0.
+- The head is compared with `bits` directly. The tail is compared limb by limb, and each node
+  remembers the stamp and bit offset that it matched. Nodes never change, so the walk can end at the
+  first node that has matched the very place now asked of it.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tm2rnn.backends.kernel import loops
+from tm2rnn.backends.kernel.loops import DONE, NO_TAIL, POOL_FULL, STEPS, Matrix, State
+from tm2rnn.jit import Indices, Ints, compiled, inlined, source_digest, trailing_zeros
+from tm2rnn.specs import table_interpreter
+from tm2rnn.specs.table_interpreter import STOPPED, Memory, Program
+
+OUT_OF_ROOM, UNCONFIRMED = 10, 11
+"""How `confirm_steps` can end, besides the kernel's DONE and POOL_FULL."""
+
+STORE, TOP, DOWN, DIGIT_BITS, FIRST_DIGIT, REACH = range(6)
+"""The columns of `Plan.numbers`."""
+
+_WINDOW_BITS = 62
+_WINDOW = (1 << _WINDOW_BITS) - 1
+
+
+class Plan(NamedTuple):
+    """What the read-outs mean. The last `len(numbers)` are numbers; the rest are indicators."""
+
+    state_rows: Ints
+    rule_rows: Ints  # Negative where the network has no such rule.
+    # For each number: its store; the offset of its top cell from the store's position; the step to
+    # the next cell down, or 0 for a counter; the bits of a digit; where its digits start in
+    # `digits`; and how many of its top cells one rule can change.
+    numbers: Ints
+    digits: Ints
+
+
+class Mirror(NamedTuple):
+    bits: Ints
+    stamps: Ints
+    last_stamp: Ints
+    matched: Ints  # By tail node.
+
+
+@inlined
+def _refresh(plan: Plan, memory: Memory, mirror: Mirror, number: int, cells: int) -> None:
+    down, digit_bits = plan.numbers[number, DOWN], plan.numbers[number, DIGIT_BITS]
+    under = memory.positions[plan.numbers[number, STORE]] + plan.numbers[number, TOP] + cells * down
+    bits, stamp = mirror.bits[under], mirror.stamps[under]
+    for _ in range(cells):
+        under -= down
+        digit = plan.digits[plan.numbers[number, FIRST_DIGIT] + memory.cells[under]]
+        bits = digit << (_WINDOW_BITS - digit_bits) | bits >> digit_bits
+        if digit or stamp:
+            mirror.last_stamp[0] += 1
+            stamp = mirror.last_stamp[0]
+        mirror.bits[under], mirror.stamps[under] = bits, stamp
+
+
+@inlined
+def _number_matches(
+    plan: Plan, memory: Memory, mirror: Mirror, state: State, number: int, row: int
+) -> bool:
+    head, scale = state.sum_heads[row], state.sum_scales[row]
+    position = memory.positions[plan.numbers[number, STORE]]
+    down, digit_bits = plan.numbers[number, DOWN], plan.numbers[number, DIGIT_BITS]
+    one = 1 << state.fraction_bits
+    if not down:
+        return bool(not scale and not head & (one - 1) and head >> state.fraction_bits == position)
+
+    if scale < 0 or scale > one or scale & (scale - 1):
+        return False
+    unused_bits = trailing_zeros(scale) if scale else 0
+    offset = state.fraction_bits - unused_bits
+    cell = position + plan.numbers[number, TOP]
+    if head != mirror.bits[cell] >> (_WINDOW_BITS - offset) << unused_bits:
+        return False
+
+    node = state.sum_tails[row] if scale else np.uint32(NO_TAIL)
+    while mirror.stamps[cell]:
+        cells = np.int64(np.uint32(offset) // np.uint32(digit_bits))
+        cell, offset = cell + cells * down, offset - cells * digit_bits
+        bits = (mirror.bits[cell] & (_WINDOW >> offset)) << offset
+        if node == NO_TAIL:
+            return bool(not bits and not mirror.stamps[cell + down])
+        if bits >> (_WINDOW_BITS - state.limb_bits) != state.limbs[node]:
+            return False
+        place = mirror.stamps[cell] << 6 | offset
+        if mirror.stamps[cell] and mirror.matched[node] == place:
+            return True
+        # If the rest then fails to match, the caller throws the whole mirror away.
+        mirror.matched[node] = place
+        node, offset = state.rests[node], offset + state.limb_bits
+    return bool(node == NO_TAIL)
+
+
+@inlined
+def _step_matches(
+    matrix: Matrix, state: State, plan: Plan, memory: Memory, mirror: Mirror, rule: int
+) -> bool:
+    if plan.rule_rows[rule] < 0:
+        return False
+    state.sum_heads[plan.state_rows[memory.state[0]]] -= 1 << state.fraction_bits
+    state.sum_heads[plan.rule_rows[rule]] -= 1 << state.fraction_bits
+    first_number = len(state.sum_heads) - len(plan.numbers)
+    excess = 0
+    for row in range(np.uint64(matrix.neurons), np.uint64(first_number)):
+        excess |= state.sum_heads[row] | state.sum_scales[row]
+    if excess:
+        return False
+    for number in range(len(plan.numbers)):
+        if not _number_matches(plan, memory, mirror, state, number, first_number + number):
+            return False
+    return True
+
+
+@compiled
+def reflect(plan: Plan, memory: Memory, mirror: Mirror) -> None:
+    """Fill an empty mirror."""
+    for number in range(len(plan.numbers)):
+        store, down = plan.numbers[number, STORE], plan.numbers[number, DOWN]
+        bottom = memory.highest[store] if down > 0 else memory.lowest[store]
+        if down:
+            _refresh(plan, memory, mirror, number, abs(bottom - memory.positions[store]) + 1)
+
+
+def _keyed_on(sources: str) -> Callable[..., int]:
+    @compiled
+    def confirm_steps(
+        matrix: Matrix,
+        state: State,
+        first_tokens: Indices,
+        padding: int,
+        program: Program,
+        memory: Memory,
+        plan: Plan,
+        mirror: Mirror,
+        until: int,
+    ) -> int:
+        """Move both sides past each step that matches. They always end at the same step."""
+        _ = sources
+        while state.counts[STEPS] < until:
+            rule = table_interpreter.find_rule(program, memory)
+            if rule == STOPPED:
+                return UNCONFIRMED
+            loops.clear_sums(state)
+            status = loops.scatter(matrix, state, loops.next_token(state, first_tokens, padding))
+            if status == POOL_FULL:
+                return POOL_FULL
+            if status != DONE or not _step_matches(matrix, state, plan, memory, mirror, rule):
+                return UNCONFIRMED
+            loops.activate(matrix, state)
+            if not table_interpreter.apply_rule(program, memory, rule):
+                return OUT_OF_ROOM
+            for number in range(len(plan.numbers)):
+                _refresh(plan, memory, mirror, number, plan.numbers[number, REACH])
+        return DONE
+
+    return confirm_steps
+
+
+confirm_steps = _keyed_on(source_digest(loops, table_interpreter))

@@ -1,0 +1,102 @@
+"""Runs a network beside the interpreter of its machine, comparing them at every step."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, cast
+
+from tm2rnn.backends.backoff import Backoff
+from tm2rnn.backends.base import Backend, Run
+from tm2rnn.backends.choice import prepare
+from tm2rnn.exact import ZERO
+from tm2rnn.inputs import Input
+from tm2rnn.network.model import Network, with_input
+from tm2rnn.pipeline import Stages
+from tm2rnn.running import Observer, RunResult, machine_tokens
+from tm2rnn.specs.interpreter import Interpreter
+from tm2rnn.specs.machine import Machine
+from tm2rnn.verify.comparison import Fault, compare_layer, compare_read_outs
+from tm2rnn.verify.stages import followers
+
+if TYPE_CHECKING:
+    from tm2rnn.backends.kernel.run import KernelRun
+
+# A compiled network is at rest two steps after it halts.
+_STEPS_AFTER_HALTING = 64
+
+
+class MachineLockstep:
+    """With `stages`, every stage between the two is compared as well."""
+
+    def __init__(
+        self,
+        machine: Machine,
+        network: Network,
+        backend: str,
+        max_steps: int,
+        stages: Stages | None,
+    ) -> None:
+        assert network._layout
+        self._machine = machine
+        self._network = network
+        self._max_steps = max_steps
+        self._stages = stages
+        self._observer = Observer(network)
+        self._sprinter = None
+        self._backend: Backend
+        if backend == "kernel" and stages is None:
+            from tm2rnn.verify.sprint import Sprinter
+
+            self._sprinter = Sprinter(machine, network, network._layout)
+            self._backend = self._sprinter.kernel
+        else:
+            self._backend = prepare(backend, network._weights, [])
+
+    def start(self, given: Input) -> Run:
+        initial = with_input(self._network, given)._initial
+        return self._backend.start(initial, machine_tokens(self._network))
+
+    def follow(self, given: Input, run: Run, report: Callable[[], None]) -> Fault | RunResult:
+        machine, decoder = self._machine, self._observer.decoder
+        assert decoder
+        interpreter = Interpreter.starting(machine, given)
+        earlier_stages = list(followers(machine, self._stages, given)) if self._stages else []
+        backoff = Backoff()
+        while True:
+            expected = interpreter.configuration()
+            if self._sprinter and expected.rule is not None and run.steps >= backoff.retry_at:
+                started, kernel_run = run.steps, cast("KernelRun", run)
+                if ahead := self._sprinter.sprint(expected, kernel_run, self._max_steps, report):
+                    interpreter, expected = ahead, ahead.configuration()
+                    backoff.failed(started=started, now=run.steps)
+
+            for stage in earlier_stages:
+                if difference := stage.compare(expected):
+                    return Fault(run.steps, stage.name, difference)
+            hidden = run.hidden()
+            if difference := compare_layer(
+                machine, expected, decoder, self._network._probes, hidden
+            ):
+                return Fault(run.steps, "network", difference)
+
+            if expected.rule is None or run.steps == self._max_steps:
+                result = self._observer.result(hidden, run.steps)
+                return (expected.rule is None and self._second_halt(run)) or result
+            interpreter.step()
+            for stage in earlier_stages:
+                stage.step()
+            run.advance(run.steps + 1)
+            report()
+
+    def _second_halt(self, run: Run) -> Fault | None:
+        """`halt` is a pulse, so it must stay 0 from here on."""
+        before = None
+        for _ in range(_STEPS_AFTER_HALTING):
+            run.advance(run.steps + 1)
+            hidden = run.hidden()
+            if difference := compare_read_outs(
+                "probe", {"halt": ZERO}, self._network._probes, hidden
+            ):
+                return Fault(run.steps, "network", difference)
+            if hidden == before:
+                break
+            before = hidden
+        return None
