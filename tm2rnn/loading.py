@@ -1,6 +1,7 @@
 """From whatever the user names or types to a spec or a saved network."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -16,13 +17,16 @@ from tm2rnn.network.reading import read_network
 from tm2rnn.readers.bbchallenge import looks_like_bbchallenge, read_bbchallenge
 from tm2rnn.readers.circuit import read_circuit
 from tm2rnn.readers.machine import read_machine
-from tm2rnn.readers.syntax import statement_lines
+from tm2rnn.readers.syntax import Line, statement_lines
 from tm2rnn.specs.machine import Machine
 
 Spec: TypeAlias = Machine | Circuit
 
 _SAMPLE_PREFIX = "sample:"
-_READERS = {"machine": read_machine, "network": read_circuit}
+_READERS: dict[str, Callable[[list[Line]], Spec]] = {
+    "machine": read_machine,
+    "network": read_circuit,
+}
 _HOW_TO_BEGIN = "begin with 'machine NAME' or 'network NAME'"
 
 

@@ -17,7 +17,8 @@ class Tokens(NamedTuple):
 
 
 class Run(Protocol):
-    steps: int
+    @property
+    def steps(self) -> int: ...
 
     def hidden(self) -> Vector[int]:
         """h_t, exactly."""

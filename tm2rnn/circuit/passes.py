@@ -1,4 +1,4 @@
-"""Passes that shrink a circuit. Each leaves every read-out as it was, at every step, on any input."""
+"""Passes that shrink a circuit. None changes a read-out, at any step, on any input."""
 
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
@@ -8,7 +8,7 @@ from tm2rnn.circuit.model import Circuit, Unit
 from tm2rnn.exact import ZERO, Rational
 from tm2rnn.graphs import reachable
 
-# One merge can reveal the next. Compiled machines settle in two rounds; a cap keeps the pass linear.
+# One merge can reveal the next, so merging takes rounds. The cap keeps its time linear.
 _MERGING_ROUNDS = 8
 
 

@@ -115,5 +115,5 @@ def describe_cell(part: Part, depth: int) -> str:
     if part == "value":
         return f"at depth {depth:,}" if depth else "on top"
     if part == "left":
-        return f"{depth + 1:,} left of the head"
-    return f"{depth:,} right of the head" if depth else "under the head"
+        return f"at {depth + 1:,} left of the head"
+    return f"at {depth:,} right of the head" if depth else "under the head"

@@ -25,7 +25,7 @@ PARTS: Mapping[StoreKind, tuple[Part, ...]] = {
 
 @dataclass(frozen=True)
 class StoreLayout(Generic[Key]):
-    """A counter's number is its count. That of a stack, or of half a tape, is sum(digit_i / base^i).
+    """A counter's number is its count. That of a stack or half a tape is sum(digit_i / base^i).
 
     The base is a power of two. The digit 0 is a tape's blank, or the nothing under a stack.
     """

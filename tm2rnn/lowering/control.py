@@ -60,7 +60,7 @@ def plan_entries(machine: StackMachine, builder: Builder) -> list[list[Entry]]:
         raise builder.too_large(
             f"{sum(pairs.values()):,} pairs of consecutive rules told apart, "
             f"past the limit of {limits.RULE_PAIRS:,}",
-            f"state {cite(max(pairs, key=pairs.__getitem__))} has the most rules into and out of it",
+            f"state {cite(max(pairs, key=pairs.__getitem__))} has the most rules in and out",
         )
     return [
         []

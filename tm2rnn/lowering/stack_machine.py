@@ -155,7 +155,8 @@ class StackMachineRun:
 
     def configuration(self) -> Configuration:
         transition = self._next_transition()
-        return Configuration(self._state, transition and transition.name, dict(self._stores()))
+        rule = transition.name if transition else None
+        return Configuration(self._state, rule, dict(self._stores()))
 
     def _stores(self) -> Iterator[tuple[str, Contents]]:
         for number, register in enumerate(self._machine.registers):

@@ -50,7 +50,7 @@ def lower_to_network(circuit: Circuit) -> Network:
         _initial={first_neuron[name]: value for name, value in circuit.initial_values().items()},
         _logits=[circuit.logits.get(token, Affine({})).substitute(forms) for token in tokens],
         _probes={name: form.substitute(forms) for name, form in circuit.probes.items()},
-        _layout=circuit.layout and circuit.layout.substitute(forms, seeds),
+        _layout=circuit.layout.substitute(forms, seeds) if circuit.layout else None,
     )
 
 

@@ -79,7 +79,7 @@ class _Reader:
             _initial=self._vector(data.h0, neurons, "h0"),
             _logits=self._forms(self._rows(data.E, tokens, "E"), data.e, "e"),
             _probes=self._named_forms(data.probes, "probes"),
-            _layout=data.layout and self._layout(data.layout),
+            _layout=self._layout(data.layout) if data.layout else None,
         )
 
     def _number(self, written: schema.Exact, where: str) -> Rational:

@@ -75,8 +75,9 @@ class Arithmetic(Generic[Key]):
                 raise SpecError("this divides by zero", self.span(operand))
             else:
                 scale = scale / factor.constant if operator == "/" else scale * factor.constant
-            if size_in_bits(scale) > limits.NUMBER_BITS:
-                message = f"this product is past the limit of {limits.NUMBER_BITS:,} bits"
+            # Digits that are written out, at under 4 bits each, are never too many.
+            if size_in_bits(scale) > limits.PRODUCT_BITS + 4 * len(self.line.text):
+                message = f"this product is past the limit of {limits.PRODUCT_BITS:,} bits"
                 raise SpecError(message, self.span(operand))
         return combine([(scale, varying)]) if varying else Affine({}, scale)
 

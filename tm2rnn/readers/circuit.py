@@ -24,6 +24,7 @@ _STATEMENTS = {
     "probe": "probe halt = x - y",
     "logit": "logit a = ln(2) * x + 1",
 }
+_NEURONS_DEFINED = {"relu": 1, "sat": 2}
 
 
 class _Definition(NamedTuple):
@@ -38,18 +39,16 @@ class _TokenKey(NamedTuple):
 
 
 def read_circuit(lines: Sequence[Line]) -> Circuit:
-    keywords = [line.first_word() for line in lines]
-    for keyword in keywords:
-        if keyword not in _STATEMENTS:
-            raise unknown_word("statement", keyword, _STATEMENTS)
-    neurons = keywords.count("relu") + 2 * keywords.count("sat")
+    neurons = sum(_NEURONS_DEFINED.get(line.text.split(None, 1)[0], 0) for line in lines)
     if neurons > limits.NEURONS:
         raise SpecError(
             f"this network needs {neurons:,} neurons, past the limit of {limits.NEURONS:,}",
-            keywords[0].span,
+            lines[0].first_word().span,
         )
     reader = _CircuitReader()
     for line in lines:
+        if (keyword := line.first_word()) not in _STATEMENTS:
+            raise unknown_word("statement", keyword, _STATEMENTS)
         reader.declare(line, parse_line(parser_for("network", "contextual"), line, _explain))
     return reader.circuit()
 

@@ -36,7 +36,9 @@ def read_machine(lines: Sequence[Line]) -> Machine:
             f"add a line such as 'start {first}'",
         )
     _refuse_too_many_repeats(written_rules)
-    counters = {store.name for store in declared.stores if isinstance(store, Counter)}
+    # A name declared twice is refused later, and must not cause some other error first.
+    with_symbols = {store.name for store in declared.stores if not isinstance(store, Counter)}
+    counters = {store.name for store in declared.stores} - with_symbols
     return Machine(
         declared.single["machine"],
         stores=tuple(declared.stores),

@@ -5,20 +5,25 @@ import unicodedata
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, Protocol
 
 import regex
-from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
+from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from tm2rnn.errors import Diagnostic, Located, Span, SpecError, did_you_mean, located
 from tm2rnn.names import RESERVED, cite, in_quotes
-
-Node: TypeAlias = Tree[Any]
 
 _FIRST_WORD = regex.compile(r"\s*([\p{L}\p{M}\p{N}_]+|\S)")
 _LINE_BREAK = regex.compile(r"\r\n?|\n")
 _ESCAPE_OR_QUOTE = regex.compile(r'\\.|"')
 _AS_JSON = {"\\'": "'", '"': '\\"'}
+
+
+class Node(Protocol):
+    """A node of Lark's tree. Which children are tokens and which are nodes is up to the grammar."""
+
+    data: str
+    children: list[Any]
 
 
 @dataclass(frozen=True, slots=True)

@@ -137,7 +137,7 @@ def _meeting(sets: Sequence[Ranges]) -> list[int]:
                 toggles[edge] = toggles.get(edge, 0) ^ (1 << index)
     edges = sorted(toggles)
     position = {edge: at for at, edge in enumerate(edges)}
-    covering = list(accumulate((toggles[edge] for edge in edges), xor))
+    covering: list[int] = list(accumulate((toggles[edge] for edge in edges), xor))
 
     @cache
     def over(piece: Range) -> int:

@@ -216,7 +216,7 @@ class TableInterpreter:
 
     @property
     def state(self) -> str:
-        return self.machine.states[self.memory.state[0]]
+        return self.machine.states[int(self.memory.state[0])]
 
     def contents(self) -> dict[str, Contents]:
         return {store.name: self._contents(at) for at, store in enumerate(self.machine.stores)}

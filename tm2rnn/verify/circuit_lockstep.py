@@ -39,7 +39,7 @@ class CircuitLockstep:
         self._in_network = _network_read_outs(network, circuit)
 
     def _course(self, given: Input | None) -> Course:
-        return Course.for_tokens(self._network, given and given.symbols, self._max_steps)
+        return Course.for_tokens(self._network, given.symbols if given else None, self._max_steps)
 
     def start(self, given: Input | None) -> Run:
         return self._backend.start(self._network._initial, self._course(given).tokens)

@@ -33,7 +33,7 @@ class Sprinter:
     def sprint(
         self, now: Configuration, run: KernelRun, until: int, report: Callable[[], None]
     ) -> Interpreter | None:
-        """Advance the run, and return the interpreter at the same step; or None, if it stays put."""
+        """Advance the run, and return the interpreter at the same step. None if it cannot try."""
         table = self._interpreter
         if run.state is None:
             return None

@@ -1,0 +1,187 @@
+"""Measures every speed and memory target beside its baseline, and prints a Markdown table.
+
+Each measurement runs in a process of its own, so that its peak memory is its own.
+"""
+
+import json
+import os
+import platform
+import random
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from time import perf_counter
+
+BB5 = "1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA"
+BB5_STEPS = 47_176_870
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+def numpy_loop():
+    """BB(5)'s weights, dense in float64, restarted every 100 steps to stay finite."""
+    from fractions import Fraction
+
+    import numpy as np
+
+    import tm2rnn
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "bb5.json")
+        tm2rnn.save(tm2rnn.compile(tm2rnn.load("sample:bb5")), path)
+        data = json.loads(path.read_text())
+    size = len(data["neurons"])
+    W, b, h0 = np.zeros((size, size)), np.zeros(size), np.zeros(size)
+    for array, key in ((W, "W"), (b, "b"), (h0, "h0")):
+        for *index, weight in data[key]:
+            array[tuple(index)] = Fraction(weight)
+
+    def rate():
+        started = perf_counter()
+        for _ in range(1_000):
+            h = h0
+            for _ in range(100):
+                h = np.maximum(W @ h + b, 0)
+        return 100_000 / (perf_counter() - started)
+
+    return {"rate": max(rate() for _ in range(5))}
+
+
+def python_interpreter():
+    """The bare machine, with a dict for its table and another for its tape."""
+    table = {
+        (state, symbol): (int(row[3 * symbol]), 1 if row[3 * symbol + 1] == "R" else -1, target)
+        for state, row in zip("ABCDE", BB5.split("_"), strict=True)
+        for symbol, target in enumerate(row[2::3])
+    }
+    tape, at, q, steps = {}, 0, "A", 10_000_000
+    started = perf_counter()
+    for _ in range(steps):
+        tape[at], move, q = table[q, tape.get(at, 0)]
+        at += move
+    return {"rate": steps / (perf_counter() - started)}
+
+
+def checked_bb5():
+    """The whole call is timed: compiling, loading the cached kernel, and every step."""
+    import tm2rnn
+
+    spec, marks = tm2rnn.load("sample:bb5"), []
+    started = perf_counter()
+    result = tm2rnn.check(
+        spec, max_steps=50_000_000, progress=lambda steps: marks.append((steps, perf_counter()))
+    )
+    seconds = perf_counter() - started
+    assert (result.ok, result.steps) == (True, BB5_STEPS)
+    assert result.longest_run.tapes["t"].count("1") == 4_098
+
+    def nanoseconds_a_step(start, end):
+        inside = [mark for mark in marks if start <= mark[0] / BB5_STEPS <= end]
+        (first_step, first_time), (last_step, last_time) = inside[0], inside[-1]
+        return 1e9 * (last_time - first_time) / (last_step - first_step)
+
+    early, late = nanoseconds_a_step(0, 0.2), nanoseconds_a_step(0.8, 1)
+    return {"rate": BB5_STEPS / seconds, "early": early, "late": late}
+
+
+def large_machine(states):
+    """A random 2-symbol machine in which every state can be reached."""
+    generator = random.Random(states)
+    lines = ["machine large", "tape t over 0 1 blank 0", "start q0", f"halt q{states}"]
+    for state in range(states):
+        targets = generator.sample([state + 1, generator.randrange(states)], 2)
+        lines += [
+            f"q{state}, t = {symbol} -> q{target}, write t {generator.randrange(2)}, "
+            f"{generator.choice(['left', 'right'])} t"
+            for symbol, target in enumerate(targets)
+        ]
+    return "\n".join(lines)
+
+
+def compile_large(states):
+    """From text to a saved file. Imports and the grammar are loaded before the clock starts."""
+    import tm2rnn
+
+    text = large_machine(int(states))
+    with tempfile.TemporaryDirectory() as folder:
+        tm2rnn.save(tm2rnn.compile(tm2rnn.load("sample:bb4")), Path(folder, "warm.json"))
+        started = perf_counter()
+        network = tm2rnn.compile(tm2rnn.parse(text))
+        tm2rnn.save(network, Path(folder, "large.json"))
+        seconds = perf_counter() - started
+    return {"seconds": seconds, "neurons": network.neurons, "nonzeros": network.nonzeros}
+
+
+def measure(function, *arguments):
+    command = [sys.executable, __file__, function.__name__, *map(str, arguments)]
+    return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
+
+
+def command_seconds(*arguments):
+    """The median of five runs, after one that fills the caches."""
+    times = []
+    for _ in range(6):
+        started = perf_counter()
+        subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+        times.append(perf_counter() - started)
+    return statistics.median(times[1:])
+
+
+def report():
+    bare = command_seconds("-c", "pass")
+    helping = command_seconds("-m", "tm2rnn", "--help")
+    bb4 = command_seconds("-m", "tm2rnn", "check", "sample:bb4")
+    loop, plain, bb5 = measure(numpy_loop), measure(python_interpreter), measure(checked_bb5)
+    small, large = measure(compile_large, 1_000), measure(compile_large, 10_000)
+
+    def rate(measured):
+        return f"{measured['rate'] / 1e6:.2f} million steps/s"
+
+    speedup, drift = bb5["rate"] / loop["rate"], bb5["late"] / bb5["early"]
+    growth = large["seconds"] / small["seconds"]
+    sizes = f"{large['neurons']:,} neurons, {large['nonzeros']:,} weights"
+    rows = [
+        ("NumPy loop (baseline)", rate(loop), "", True),
+        ("Python interpreter of the bare machine", rate(plain), "", True),
+        ("BB(5), checked", rate(bb5), "", True),
+        ("… over the NumPy loop", f"{speedup:.1f} ×", "at least 8 ×", speedup >= 8),
+        ("… peak memory", f"{bb5['megabytes']:.0f} MB", "under 500 MB", bb5["megabytes"] < 500),
+        (
+            "… a step in the last fifth over one in the first",
+            f"{drift:.2f} × ({bb5['late']:.0f} ns, {bb5['early']:.0f} ns)",
+            "0.8 to 1.2 ×",
+            0.8 <= drift <= 1.2,
+        ),
+        (
+            f"Compiling 10,000 states ({sizes})",
+            f"{large['seconds']:.1f} s",
+            "under 30 s",
+            large["seconds"] < 30,
+        ),
+        (
+            "… peak memory",
+            f"{large['megabytes']:.0f} MB",
+            "under 1.5 GB",
+            large["megabytes"] < 1500,
+        ),
+        ("… over 1,000 states", f"{growth:.1f} ×", "at most 15 ×", growth <= 15),
+        ("Starting Python (baseline)", f"{bare:.2f} s", "", True),
+        ("`tm2rnn --help`", f"{helping:.2f} s", "0.3 s", helping <= 0.3),
+        ("`tm2rnn check sample:bb4`, kernel cached", f"{bb4:.2f} s", "2 s", bb4 <= 2),
+    ]
+    print(f"Python {platform.python_version()} on {platform.machine()}, {os.cpu_count()} cores\n")
+    print("| What | Measured | Target |\n| --- | --- | --- |")
+    for what, measured, target, met in rows:
+        print(f"| {what} | {measured} | {target}{'' if met else ' (missed)'} |")
+    return all(met for *_, met in rows)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 1:
+        sys.exit(0 if report() else 1)
+    figures = globals()[sys.argv[1]](*sys.argv[2:])
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak_bytes = peak if sys.platform == "darwin" else peak * 1024
+    print(json.dumps(figures | {"megabytes": peak_bytes / 1e6}))

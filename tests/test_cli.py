@@ -1,0 +1,196 @@
+import json
+from pathlib import Path
+
+import pytest
+
+
+def test_compile_saves_a_network_that_runs_and_checks(cli):
+    sizes = cli("compile", "sample:reverse", "-o", "r.json", "--input", "100", "--json").json
+
+    saved = json.loads(Path("r.json").read_text())
+    assert sizes["neurons"] == len(saved["neurons"]) > sizes["units"]
+    assert sizes["nonzeros"] == len(saved["W"]) + len(saved["U"]) + len(saved["b"])
+    assert cli("run", "r.json", "--json").json["stacks"] == {"src": [], "dst": ["0", "0", "1"]}
+    assert cli("run", "r.json", "--input", "01", "--json").json["stacks"]["dst"] == ["1", "0"]
+    assert cli("check", "sample:reverse", "--network", "r.json").status == 0
+
+
+def test_plain_pairing(cli):
+    sizes = cli("compile", "sample:bb4", "-O0", "--json").json
+
+    assert sizes["neurons"] == 2 * sizes["units"]
+
+
+def test_an_emitted_circuit_is_a_spec(cli):
+    Path("c.rnn").write_text(cli("compile", "sample:bb4", "--emit", "circuit").out)
+
+    result = cli("run", "c.rnn", "--json").json
+
+    assert (result["outcome"], result["steps"], result["probes"]) == ("halted", 107, {"halt": "1"})
+    assert cli("check", "c.rnn", "--json").json["steps"] == 107
+
+
+def test_run_as_json(cli):
+    assert cli("run", "sample:palindrome", "--input", "ab", "--json").json == {
+        "outcome": "halted",
+        "accepted": False,
+        "state": "no",
+        "rule": None,
+        "steps": 7,
+        "tapes": {"word": ["a", "b"], "copy": ["a", "b"]},
+        "heads": {"word": 0, "copy": 1},
+        "stacks": {},
+        "queues": {},
+        "counters": {},
+        "probes": {"halt": "1", "accept": "0"},
+        "notes": [],
+    }
+
+
+def test_a_rejected_input_is_done_but_the_step_limit_is_no_answer(cli):
+    rejected = cli("run", "sample:palindrome", "--input", "ab")
+    cut_short = cli("run", "sample:palindrome", "--input", "ab", "--max-steps", 6)
+
+    assert (rejected.status, cut_short.status) == (0, 3)
+    assert rejected.out.startswith("halted in state no after 7 steps: rejected")
+    assert "rejected" not in cut_short.out
+    assert "--max-steps" in cut_short.err
+    assert cli("run", "sample:palindrome", "--max-steps", 6, "--json").json["accepted"] is None
+
+
+def test_stopping_on_the_last_step_allowed_is_halting(cli):
+    assert cli("run", "sample:bb4", "--max-steps", 107).status == 0
+    assert cli("run", "sample:bb4", "--max-steps", 106).status == 3
+
+
+def test_trace(cli):
+    assert cli("run", "sample:increment", "--input", "1", "--trace").out.splitlines()[:5] == [
+        "     0  seek  |  t: [1]  |  rule: seek, t != _",
+        "     1  seek  |  t: 1 [_]  |  rule: seek, t = _",
+        "     2  carry  |  t: [1]  |  rule: carry, t = 1",
+        "     3  carry  |  t: [_] 0  |  rule: carry, otherwise",
+        "     4  done  |  t: [1] 0  |  rule: none",
+    ]
+
+
+def test_with_json_the_trace_and_notes_go_to_standard_error(cli):
+    finished = cli("run", "1RB1LB_1LA---", "--trace", "--json")
+
+    assert finished.json["steps"] == 5
+    assert finished.err.count("rule:") == 6
+    assert "6 steps" in finished.err
+
+
+def test_input_from_a_file_and_a_head_position(cli):
+    Path("w.txt").write_bytes("\ufeff1011\r\n".encode())
+
+    result = cli("run", "sample:increment", "--input-file", "w.txt", "--head", 4, "--json").json
+
+    assert (result["steps"], "".join(result["tapes"]["t"])) == (4, "1100")
+
+
+def test_check_reports_the_ones(cli):
+    finished = cli("check", "1RB1LB_1LA0LC_1RZ1LD_1RD0RA")
+
+    assert finished.status == 0
+    assert "107 steps" in finished.out
+    assert "13 ones" in finished.out
+
+
+def test_the_step_limit_is_no_fault_for_check_but_is_said(cli):
+    finished = cli("check", "sample:bb5", "--max-steps", 1000, "--json")
+
+    assert (finished.status, finished.json["verdict"], finished.json["steps"]) == (0, "ok", 1000)
+    assert finished.json["out_of_steps"] == 1
+    assert "step limit" in finished.err
+
+
+def test_check_counts_its_runs(cli):
+    result = cli(
+        "check", "sample:reverse", "--all-inputs", 3, "--random", 4, "--input", "1", "--json"
+    )
+
+    assert (result.json["runs"], result.json["divergence"]) == (15 + 4 + 1, None)
+
+
+def test_a_divergence(cli):
+    cli("compile", "1RB1LB_1LA1RZ", "-o", "n.json")
+
+    finished = cli("check", "1RB0LB_1LA1RZ", "--network", "n.json", "--stages")
+
+    assert finished.status == 1
+    assert finished.out.splitlines() == [
+        "diverged at step 3 on the empty input: tape t is wrong",
+        "  expected  0 at 1 right of the head: 0 [0] 1",
+        "  found     1 at 1 right of the head: 0 [1] 1",
+        "the first stage to go wrong is the network",
+    ]
+
+
+def test_a_warning_does_not_stop_the_command(cli):
+    Path("m.tm").write_text("machine m\nstart q\nhalt q lost")
+
+    finished = cli("run", "m.tm", "--json")
+
+    assert (finished.status, finished.json["steps"]) == (0, 0)
+    assert finished.err.startswith("m.tm:3:8: warning: state 'lost' cannot be reached")
+
+
+def test_names_stay_text_on_the_terminal(cli):
+    name = r'"[red]\u001b[2J"'
+    Path("m.tm").write_text(f"machine {name}\nstack {name} over {name}\nstart {name}\nhalt {name}")
+
+    for command in (["run", "--trace", "--input", "[red]\x1b[2J"], ["check"], ["compile"]):
+        output = cli(*command, "m.tm").out
+        assert name in output
+        assert "\x1b" not in output
+
+
+def test_samples(cli):
+    assert "sample:bb5" in cli("samples").out
+    assert {"name", "kind", "description"} == set(cli("samples", "--json").json["samples"][0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("run missing.tm", "cannot read missing.tm"),
+        ("run .", "cannot read ."),
+        ("run sample:bb6", "did you mean"),
+        ("run utf16.tm", "not UTF-8"),
+        ("run huge.tm", "past the limit"),
+        ("run broken.tm", "broken.tm:2:7: error"),
+        ("run cut.json", "cut.json is damaged"),
+        ("run garbled.json", "holds no configuration"),
+        ("run sample:reverse --input 012", "symbol 3 of the input, '2'"),
+        ("run r.json --input 012", "symbol 3 of the input, '2'"),
+        ("run sample:leaky --input b", "'b'"),
+        ("run sample:double --input=-1", "natural number"),
+        ("run sample:reverse --head 1", "needs a tape"),
+        ("run sample:increment --head 9", "outside the input"),
+        ("run sample:reverse --input 0 --input-file r.json", "both give"),
+        ("run sample:reverse --max-steps -1", "step limit"),
+        ("run sample:reverse --backend abacus", "kernel"),
+        ("check r.json", "needs its spec"),
+        ("check sample:bb4 --network r.json", "r.json: network 'reverse' does not fit"),
+        ("check sample:bb4 --network broken.tm", "broken.tm is damaged, or is not"),
+        ("check sample:reverse --all-inputs 99999999999", "limit"),
+        ("compile sample:leaky --emit machine", "is a circuit already"),
+        ("compile sample:bb4 -o nowhere/n.json", "cannot write"),
+        ("compile r.json -o ./r.json", "would overwrite"),
+    ],
+)
+def test_bad_input_is_status_2_with_a_reason(cli, arguments, complaint):
+    cli("compile", "sample:reverse", "-o", "r.json")
+    saved = Path("r.json").read_text()
+    Path("cut.json").write_text(saved[:200])
+    Path("garbled.json").write_text(saved.replace('"7/4"', '"3/2"'))
+    Path("utf16.tm").write_text("machine m", encoding="utf-16")
+    Path("broken.tm").write_text("machine m\nstart q")
+    with open("huge.tm", "wb") as file:
+        file.truncate(2**30)
+
+    finished = cli(*arguments.split(), "--json")
+
+    assert (finished.status, finished.out) == (2, "")
+    assert complaint in finished.err

@@ -1,0 +1,84 @@
+from textwrap import dedent
+
+from generators import random_circuit, randoms
+from hypothesis import given
+
+import tm2rnn
+from tm2rnn.circuit import passes
+from tm2rnn.circuit.text import format_circuit
+
+
+def after(each_pass, body):
+    circuit = each_pass(tm2rnn.parse("network n\nreads a\n" + dedent(body)))
+    return [line for line in format_circuit(circuit).splitlines()[2:] if line]
+
+
+def test_constants_fold_even_in_a_ring():
+    body = """
+        relu x = y
+        relu y = x - t
+        sat full = t + 1
+        relu t = t + [a] + 5 x + 2 full
+        init full = 1
+        probe p = t + full
+    """
+
+    assert after(passes.fold_constants, body) == ["relu t = t + [a] + 2", "probe p = t + 1"]
+
+
+def test_a_unit_that_is_constant_only_after_the_first_step_stays():
+    assert after(passes.fold_constants, "relu x = 1\nprobe p = x") == ["relu x = 1", "probe p = x"]
+
+
+def test_duplicates_merge_in_cascade():
+    body = """
+        relu x = x + 1
+        relu y = y + 1
+        sat u = x / 2
+        sat v = y / 2
+        relu w = y / 2
+        probe p = u + v + w
+    """
+
+    assert after(passes.merge_duplicates, body) == [
+        "relu x = x + 1",
+        "sat u = 1/2 x",
+        "relu w = 1/2 x",
+        "probe p = 2 u + w",
+    ]
+
+
+def test_dead_units_go():
+    body = """
+        relu x = [a]
+        relu y = x
+        relu unread = unread + y
+        logit end = y
+    """
+
+    assert after(passes.remove_dead_units, body) == ["relu x = [a]", "relu y = x", "logit end = y"]
+
+
+@given(randoms)
+def test_passes_and_pairing_preserve_every_step(random):
+    circuit = random_circuit(random)
+    words = [random.choices("ab", k=12) for _ in range(2)]
+
+    assert tm2rnn.check(circuit, inputs=words, stages=True).divergence is None
+    assert tm2rnn.check(circuit, inputs=words, optimize=False).divergence is None
+
+
+@given(randoms)
+def test_the_text_form_reads_back(random):
+    circuit = random_circuit(random)
+
+    assert tm2rnn.parse(format_circuit(circuit)) == circuit
+
+
+def test_the_plain_pairing_has_two_neurons_a_unit():
+    spec = tm2rnn.load("sample:minsky")
+
+    plain = tm2rnn.compile(spec, optimize=False)
+
+    assert plain.neurons == 2 * plain.units
+    assert tm2rnn.compile(spec).neurons < 0.6 * plain.neurons

@@ -1,0 +1,99 @@
+"""What only shows in a process of its own."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import tm2rnn
+
+
+def python(code, cwd=None, **environment):
+    finished = subprocess.run(
+        [sys.executable, "-B", "-c", code],
+        cwd=cwd,
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+    )
+    assert finished.returncode == 0, finished.stderr
+    return finished.stdout.strip()
+
+
+def test_the_command_line_loads_nothing_heavy_until_it_must():
+    heavy = "{'numba', 'numpy', 'lark', 'gmpy2', 'rich'}"
+
+    assert python(f"import sys, tm2rnn.cli.main; print(set(sys.modules) & {heavy})") == "set()"
+
+
+def test_every_public_name_resolves():
+    assert all(getattr(tm2rnn, name).__name__ == name for name in tm2rnn.__all__)
+
+
+@pytest.mark.parametrize("command", ["run", "check"])
+def test_a_terminal_shows_progress_and_ctrl_c_says_how_far_it_got(command):
+    ours, theirs = pty.openpty()
+    process = subprocess.Popen(
+        [sys.executable, "-m", "tm2rnn", command, "1RB1RB_1LA1LA", "--max-steps", str(10**15)],
+        stderr=theirs,
+        env=os.environ | {"TERM": "xterm", "COLUMNS": "120"},
+        # A test runner started in the background would hand down an ignored Ctrl-C.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    os.close(theirs)
+    shown = b""
+    try:
+        while not re.search(rb"\d,\d\d\d steps of at most", shown):
+            shown += os.read(ours, 4096)
+        process.send_signal(signal.SIGINT)
+        while not (said := re.search(rb"interrupted after ([\d,]+) steps", shown)):
+            shown += os.read(ours, 4096)
+        assert process.wait() == 130
+    finally:
+        process.kill()
+        os.close(ours)
+
+    assert int(said[1].replace(b",", b"")) >= 1_000
+    assert b"Traceback" not in shown
+
+
+CALLER = """
+import callee
+from tm2rnn.jit import compiled, source_digest
+
+def keyed_on(sources):
+    @compiled
+    def call():
+        _ = sources
+        return callee.answer()
+    return call
+
+call = keyed_on(source_digest(callee))
+"""
+CALLEE = "from tm2rnn.jit import inlined\n@inlined\ndef answer(): return {}"
+REPORT = "from caller import call; print(call(), len(call.stats.cache_hits))"
+
+
+def test_cached_code_is_reused_until_a_callee_is_edited(tmp_path):
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text(CALLEE.format(1))
+    assert [python(REPORT, tmp_path) for _ in range(2)] == ["1 0", "1 1"]
+
+    (tmp_path / "callee.py").write_text(CALLEE.format(2))
+
+    assert python(REPORT, tmp_path) == "2 0"
+
+
+def test_code_still_runs_with_nowhere_to_cache_it(tmp_path):
+    (tmp_path / "caller.py").write_text(CALLER)
+    (tmp_path / "callee.py").write_text(CALLEE.format(1))
+    # A file where each cache folder would go stops even root.
+    blocked = tmp_path / "__pycache__"
+    blocked.touch()
+    folders = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
+
+    assert [python(REPORT, tmp_path, **folders) for _ in range(2)] == ["1 0", "1 0"]
