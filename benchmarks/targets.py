@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 from time import perf_counter
 
@@ -79,8 +80,9 @@ def checked_bb5():
 
     def nanoseconds_a_step(start, end):
         inside = [mark for mark in marks if start <= mark[0] / BB5_STEPS <= end]
-        (first_step, first_time), (last_step, last_time) = inside[0], inside[-1]
-        return 1e9 * (last_time - first_time) / (last_step - first_step)
+        costs = [1e9 * (t1 - t0) / (s1 - s0) for (s0, t0), (s1, t1) in pairwise(inside) if s1 > s0]
+        # Other load on the machine only ever adds time, so the quickest stretches are the truest.
+        return statistics.quantiles(costs, n=10)[0]
 
     early, late = nanoseconds_a_step(0, 0.2), nanoseconds_a_step(0.8, 1)
     return {"rate": BB5_STEPS / seconds, "early": early, "late": late}

@@ -79,6 +79,12 @@ def chain(*rows):
         ),
         pytest.param(chain(({0: -1}, 0), ({0: 1}, 5)), {0: -3}, id="negative start"),
         pytest.param(chain(({0: 3}, -1)), {0: "1/3"}, id="a third that cancels"),
+        pytest.param(
+            chain(({0: 1}, 3), ({1: 1}, 2), ({0: 2**37, 1: -(2**37)}, 0)),
+            {0: 2**35, 1: 2**35},
+            id="terms overflow but their sum does not",
+        ),
+        pytest.param(chain(({0: 1}, 0), ({0: 2**32}, 1)), {0: 2**32}, id="a sum wraps to near 0"),
         pytest.param(chain(), {}, id="no neurons"),
     ],
 )
@@ -123,6 +129,27 @@ def test_a_compiled_network_needs_no_big_step_at_any_depth(symbols, optimize):
     run_to(run, 10_002)
 
     assert run.big_steps == 0
+
+
+@pytest.mark.parametrize("symbols", [33, 100])
+def test_a_large_alphabet_stays_in_machine_words(symbols):
+    names = [str(number) for number in range(symbols)]
+    spec = tm2rnn.parse(f"""
+        machine shuttle
+        tape t over {" ".join(names)} blank 0
+        start out
+        out, t != 0 -> out, right t
+        out, t = 0 -> back, write t {names[-1]}, left t
+        back, t != 0 -> back, left t
+        back, t = 0 -> out, write t 1, right t
+    """)
+    word = Random(0).choices(names[1:], k=60)
+    run = start_on_kernel(tm2rnn.compile(spec, input=word))
+
+    run_to(run, 500)
+
+    assert run.big_steps <= 10
+    assert tm2rnn.check(spec, inputs=[word], max_steps=500).ok
 
 
 def test_the_order_of_the_neurons_does_not_matter():

@@ -24,7 +24,9 @@ ACTIVE, NODES, STEPS = range(3)
 
 NO_TAIL = 0
 UNREPRESENTABLE = -1.0
-_MOST_LOAD = 2.0**61
+_LARGEST_SUM = 2.0**61
+# Relative to the terms' total size: far above what rounding can do to millions of them.
+_ESTIMATE_ERROR = 2.0**-28
 
 
 class Matrix(NamedTuple):
@@ -59,6 +61,9 @@ class State(NamedTuple):
     sum_heads: Ints
     sum_scales: Ints
     sum_tails: Indices
+    term_columns: Indices  # What `scatter` added to the sums.
+    term_heads: Ints
+    estimates: NDArray[np.float64]
 
 
 @inlined
@@ -73,9 +78,9 @@ def scatter(matrix: Matrix, state: State, token: int) -> int:
     shift, limb_bits = matrix.weight_bits, state.limb_bits
     too_fine = (1 << shift) - 1
     too_coarse = (1 << (shift + limb_bits)) - 1
-    # An upper bound on every sum, which proves that none has overflowed.
-    load = state.bias_load
-    count, at = state.counts[ACTIVE], 0
+    # Upper bounds on every sum's head and scale, to prove that none has overflowed.
+    load, tail_load = state.bias_load, 0.0
+    count, at, terms = state.counts[ACTIVE], 0, 0
     while at < count:
         neuron, head, scale, tail = (
             state.active[at],
@@ -119,28 +124,41 @@ def scatter(matrix: Matrix, state: State, token: int) -> int:
         head, scale = head >> shift, scale >> shift
         if matrix.heaviest[neuron] == UNREPRESENTABLE:
             return DECLINED
-        load += (abs(head) + abs(scale)) * matrix.heaviest[neuron]
-        if load > _MOST_LOAD:
-            return OVERFLOW
+        state.term_columns[terms], state.term_heads[terms] = neuron, head
+        terms += 1
+        load += abs(head) * matrix.heaviest[neuron]
         if not scale:
             _add_column(matrix, state, neuron, head)
-        elif not _add_column_with_tail(matrix, state, neuron, head, scale, tail):
+        elif _add_column_with_tail(matrix, state, neuron, head, scale, tail):
+            tail_load += abs(scale) * matrix.heaviest[neuron]
+        else:
             return DECLINED
 
-    column = matrix.neurons + token
+    column, one = matrix.neurons + token, 1 << (state.fraction_bits - shift)
     if matrix.heaviest[column] == UNREPRESENTABLE:
         return DECLINED
-    one = 1 << (state.fraction_bits - shift)
-    if load + one * matrix.heaviest[column] > _MOST_LOAD:
-        return OVERFLOW
+    state.term_columns[terms], state.term_heads[terms] = column, one
+    load += one * matrix.heaviest[column]
     _add_column(matrix, state, column, one)
+
+    if load + tail_load > _LARGEST_SUM:
+        largest = _largest_estimate(matrix, state, terms + 1)
+        if largest + load * _ESTIMATE_ERROR + tail_load > _LARGEST_SUM:
+            return OVERFLOW
     return DONE
+
+
+@inlined
+def _plus_product(total: int, weight: int, value: int) -> np.int64:
+    """Modulo 2^64, so a sum that ends within a word is right even if a part of it was not."""
+    return np.int64(np.uint64(total) + np.uint64(weight) * np.uint64(value))
 
 
 @inlined
 def _add_column(matrix: Matrix, state: State, column: int, head: int) -> None:
     for entry in range(matrix.starts[column], matrix.starts[column + 1]):
-        state.sum_heads[matrix.rows[entry]] += matrix.weights[entry] * head
+        row = matrix.rows[entry]
+        state.sum_heads[row] = _plus_product(state.sum_heads[row], matrix.weights[entry], head)
 
 
 @inlined
@@ -152,10 +170,25 @@ def _add_column_with_tail(
         row, weight = matrix.rows[entry], matrix.weights[entry]
         if state.sum_scales[row] and state.sum_tails[row] != tail:
             return False
-        state.sum_heads[row] += weight * head
-        state.sum_scales[row] += weight * scale
+        state.sum_heads[row] = _plus_product(state.sum_heads[row], weight, head)
+        state.sum_scales[row] = _plus_product(state.sum_scales[row], weight, scale)
         state.sum_tails[row] = tail
     return True
+
+
+@inlined
+def _largest_estimate(matrix: Matrix, state: State, terms: int) -> float:
+    """The sums again in floating point, for when large terms may have cancelled."""
+    for row in range(len(state.biases)):
+        state.estimates[row] = state.biases[row]
+    for term in range(terms):
+        column, head = state.term_columns[term], float(state.term_heads[term])
+        for entry in range(matrix.starts[column], matrix.starts[column + 1]):
+            state.estimates[matrix.rows[entry]] += matrix.weights[entry] * head
+    largest = 0.0
+    for estimate in state.estimates:
+        largest = max(largest, abs(estimate))
+    return largest
 
 
 @inlined

@@ -43,6 +43,7 @@ class Columns:
         scaled = {each: int(each * 2**bits) for each in tame}
 
         self.magnitude_bits = int(max(map(abs, tame), default=0)).bit_length()
+        self.bias_bits = int(max(map(abs, biases), default=0)).bit_length()
         self.biases = [scaled[each] for each in biases] if scaled.keys() >= set(biases) else None
         """Times 2^weight_bits, or None if one is beyond machine integers."""
         integers = [[scaled.get(weight) for weight in column.values()] for column in columns]

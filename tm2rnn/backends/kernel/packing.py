@@ -11,8 +11,21 @@ from tm2rnn.backends.kernel.matrix import Columns
 from tm2rnn.exact import Rational, binary_places, pack, unpack
 
 _WORD_BITS = 60
-_LIMB_BITS = range(4, 33)
+_LIMB_BITS = range(2, 33)
+_MOST_FRACTION_BITS = 56
+_COMFORTABLE_LIMB_BITS = 8
 _LEAST_POOL = 2**12
+
+
+def _bits_besides_a_limb(columns: Columns) -> int:
+    """Room for the weights' fractions, and enough to give a sign after the largest has acted."""
+    return columns.matrix.weight_bits + columns.magnitude_bits + 1
+
+
+def preferred_fraction_bits(columns: Columns) -> int:
+    """Few enough that no term overflows, unless that starves the heads of precision."""
+    needed = min(_bits_besides_a_limb(columns) + _COMFORTABLE_LIMB_BITS, _MOST_FRACTION_BITS)
+    return max(_MOST_FRACTION_BITS - columns.magnitude_bits, needed)
 
 
 def to_state(columns: Columns, hidden: Vector[int], steps: int, most_bits: int) -> State | None:
@@ -21,11 +34,10 @@ def to_state(columns: Columns, hidden: Vector[int], steps: int, most_bits: int) 
     if columns.biases is None or any(v < 0 or binary_places(v) is None for v in hidden.values()):
         return None
     largest = int(max(hidden.values(), default=0))
-    fraction_bits = min(most_bits, _WORD_BITS - max(largest.bit_length(), columns.magnitude_bits))
+    fraction_bits = min(most_bits, _WORD_BITS - max(largest.bit_length(), columns.bias_bits))
     if fraction_bits < shift:
         return None
-    # A head must keep enough bits to give the sign after the largest weight has magnified its tail.
-    spare_bits = fraction_bits - shift - columns.magnitude_bits - 1
+    spare_bits = fraction_bits - _bits_besides_a_limb(columns)
     limb_bits = min(max(spare_bits, _LIMB_BITS[0]), _LIMB_BITS[-1])
 
     limbs, rests = [0], [NO_TAIL]
@@ -62,6 +74,9 @@ def to_state(columns: Columns, hidden: Vector[int], steps: int, most_bits: int) 
         sum_heads=np.zeros(rows, np.int64),
         sum_scales=np.zeros(rows, np.int64),
         sum_tails=np.zeros(rows, np.uint32),
+        term_columns=np.zeros(neurons + 1, np.uint32),
+        term_heads=np.zeros(neurons + 1, np.int64),
+        estimates=np.zeros(rows, np.float64),
     )
     return _with_room(state)
 
@@ -97,7 +112,7 @@ def reclaim_limbs(state: State) -> State:
 def _with_room(state: State) -> State:
     """Room in proportion to what is live, so that reclaiming takes constant time a step."""
     used = int(state.counts[NODES])
-    most_spills_a_step = 8 * int(state.counts[ACTIVE])
+    most_spills_a_step = 32 * int(state.counts[ACTIVE])
     free = (0, used + most_spills_a_step + _LEAST_POOL)
     return state._replace(
         limbs=np.pad(state.limbs[:used], free), rests=np.pad(state.rests[:used], free)

@@ -10,14 +10,18 @@ from tm2rnn.backends.base import Tokens
 from tm2rnn.backends.kernel import loops
 from tm2rnn.backends.kernel.loops import DONE, OVERFLOW, POOL_FULL, STEPS, State
 from tm2rnn.backends.kernel.matrix import Columns
-from tm2rnn.backends.kernel.packing import reclaim_limbs, to_state, to_values
+from tm2rnn.backends.kernel.packing import (
+    preferred_fraction_bits,
+    reclaim_limbs,
+    to_state,
+    to_values,
+)
 from tm2rnn.exact import ZERO
 from tm2rnn.network.weights import Weights
 
 # Compiled code cannot be interrupted, so each call does a bounded number of multiplications.
 _WORK_A_CALL = 100_000_000
-_STARTING_BITS = 56
-_BITS_GIVEN_UP = 4
+_BITS_GIVEN_UP = 2
 
 
 class Kernel:
@@ -59,9 +63,7 @@ class KernelRun:
         self._tokens = tokens
         self._values = initial
         self._values_at = 0
-        self._most_bits = max(
-            _STARTING_BITS - kernel.columns.magnitude_bits, kernel.matrix.weight_bits
-        )
+        self._most_bits = preferred_fraction_bits(kernel.columns)
         self._backoff = Backoff()
         self._pack()
 
