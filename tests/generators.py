@@ -1,4 +1,4 @@
-"""Random machines and networks. Each is a function of a seeded Random, which Hypothesis can supply."""
+"""Random machines and networks, each a function of a seeded Random that Hypothesis supplies."""
 
 from itertools import product
 

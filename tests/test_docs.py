@@ -1,0 +1,28 @@
+"""The manual's examples work as printed."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+import tm2rnn
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/language.md", "docs/python.md"])
+def test_examples(page, cli):
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    assert blocks
+
+    for kind, text in blocks:
+        if kind == "python":
+            exec(text, {})
+        elif kind == "console":
+            for command, output in re.findall(r"\$ tm2rnn (.*)\n([^$]*)", text):
+                assert cli(*shlex.split(command)).out == output
+        elif text.startswith(("machine", "network")):
+            spec = tm2rnn.parse(text)
+            Path(f"{spec.name}.tm").write_text(text)
+            assert tm2rnn.check(spec).ok
