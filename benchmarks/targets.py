@@ -18,11 +18,12 @@ from time import perf_counter
 
 BB5 = "1RB1LC_1RC1RB_1RD0LE_1LA1LD_1RZ0LA"
 BB5_STEPS = 47_176_870
+SCORED = {"anbncn": "abc", "dyck2": "()[]", "appendix-anbncn": "abc"}
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
-def numpy_loop():
-    """BB(5)'s weights, dense in float64, restarted every 100 steps to stay finite."""
+def numpy_loop(sample):
+    """A sample's weights, dense in float64, restarted every 100 steps to stay finite."""
     from fractions import Fraction
 
     import numpy as np
@@ -30,8 +31,8 @@ def numpy_loop():
     import tm2rnn
 
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "bb5.json")
-        tm2rnn.save(tm2rnn.compile(tm2rnn.load("sample:bb5")), path)
+        path = Path(folder, "network.json")
+        tm2rnn.save(tm2rnn.compile(tm2rnn.load(f"sample:{sample}")), path)
         data = json.loads(path.read_text())
     size = len(data["neurons"])
     W, b, h0 = np.zeros((size, size)), np.zeros(size), np.zeros(size)
@@ -116,6 +117,35 @@ def compile_large(states):
     return {"seconds": seconds, "neurons": network.neurons, "nonzeros": network.nonzeros}
 
 
+def recognise(n):
+    """a^n b^n c^n, from the string to the verdict. The best of three, after a run that warms up."""
+    import tm2rnn
+
+    network, word = tm2rnn.compile(tm2rnn.load("sample:anbncn")), "".join(x * int(n) for x in "abc")
+    tm2rnn.run(network, "abc")
+
+    def seconds():
+        started = perf_counter()
+        assert tm2rnn.run(network, word).accepted
+        return perf_counter() - started
+
+    return {"rate": len(word) / min(seconds() for _ in range(3))}
+
+
+def scoring_seconds(sample, alphabet):
+    """The whole command, on 100,000 random strings of up to 20 tokens."""
+    generator = random.Random(0)
+    strings = (
+        "".join(generator.choices(alphabet, k=generator.randint(0, 20))) for _ in range(100_000)
+    )
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "strings.txt")
+        path.write_text("\n".join(strings) + "\n")
+        return command_seconds(
+            "-m", "tm2rnn", "score", f"sample:{sample}", "--file", path, "--json"
+        )
+
+
 def measure(function, *arguments):
     command = [sys.executable, __file__, function.__name__, *map(str, arguments)]
     return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
@@ -135,12 +165,17 @@ def report():
     bare = command_seconds("-c", "pass")
     helping = command_seconds("-m", "tm2rnn", "--help")
     bb4 = command_seconds("-m", "tm2rnn", "check", "sample:bb4")
-    loop, plain, bb5 = measure(numpy_loop), measure(python_interpreter), measure(checked_bb5)
+    loop, plain, bb5 = measure(numpy_loop, "bb5"), measure(python_interpreter), measure(checked_bb5)
     small, large = measure(compile_large, 1_000), measure(compile_large, 10_000)
+
+    token_loop = measure(numpy_loop, "anbncn")
+    short, long = measure(recognise, 100_000), measure(recognise, 1_000_000)
+    scoring = {name: scoring_seconds(name, alphabet) for name, alphabet in SCORED.items()}
 
     def rate(measured):
         return f"{measured['rate'] / 1e6:.2f} million steps/s"
 
+    reading, stretch = long["rate"] / token_loop["rate"], short["rate"] / long["rate"]
     speedup, drift = bb5["rate"] / loop["rate"], bb5["late"] / bb5["early"]
     growth = large["seconds"] / small["seconds"]
     sizes = f"{large['neurons']:,} neurons, {large['nonzeros']:,} weights"
@@ -169,6 +204,24 @@ def report():
             large["megabytes"] < 1500,
         ),
         ("… over 1,000 states", f"{growth:.1f} ×", "at most 15 ×", growth <= 15),
+        ("NumPy loop on a^n b^n c^n's weights (baseline)", rate(token_loop), "", True),
+        ("Recognising a^n b^n c^n at n = 1,000,000", rate(long), "", True),
+        ("… over the NumPy loop", f"{reading:.1f} ×", "at least 8 ×", reading >= 8),
+        (
+            "… a token's cost over that at n = 100,000",
+            f"{stretch:.2f} ×",
+            "at most 1.3 ×",
+            stretch <= 1.3,
+        ),
+        *(
+            (
+                f"Scoring 100,000 strings with `{name}`",
+                f"{seconds:.1f} s",
+                "under 10 s",
+                seconds < 10,
+            )
+            for name, seconds in scoring.items()
+        ),
         ("Starting Python (baseline)", f"{bare:.2f} s", "", True),
         ("`tm2rnn --help`", f"{helping:.2f} s", "0.3 s", helping <= 0.3),
         ("`tm2rnn check sample:bb4`, kernel cached", f"{bb4:.2f} s", "2 s", bb4 <= 2),

@@ -1,10 +1,11 @@
 """Random machines and networks, each a function of a seeded Random that Hypothesis supplies."""
 
+from dataclasses import replace
 from itertools import product
 
 from hypothesis import strategies as st
 
-from tm2rnn import Action, Circuit, Counter, Guard, Machine, Rule, Stack, Tape
+from tm2rnn import Action, Circuit, Clause, Counter, Guard, Machine, Realtime, Rule, Stack, Tape
 from tm2rnn.affine import Affine
 from tm2rnn.circuit.model import Unit
 from tm2rnn.exact import Rational
@@ -95,7 +96,7 @@ def _filling(random, stores):
     return actions
 
 
-def _actions(random, stores, digs):
+def _actions(random, stores, digs, most_pops=3):
     actions = []
     for store in stores:
         name = store.name
@@ -107,7 +108,7 @@ def _actions(random, stores, digs):
             ]
             mine = random.sample(mine, len(mine) - (random.random() < 0.2))
         elif isinstance(store, Stack):
-            pops = [Action("pop", name)] * random.choice([0, 0, 1, 1, 2, 3])
+            pops = [Action("pop", name)] * min(most_pops, random.choice([0, 0, 1, 1, 2, 3]))
             pushes = [Action("push", name, random.choice(store.symbols)) for _ in range(3)]
             mine = pops + pushes[: random.choice([0, 0, 0, 1] if digs else [0, 0, 1, 1, 2, 3])]
             if random.random() < 0.2:
@@ -177,3 +178,80 @@ def random_circuit(random):
     return Circuit(
         "random", alphabet=("a", "b"), units=units, probes={"p": form()}, logits={"$": form()}
     )
+
+
+def random_realtime(random):
+    """Silent rules lead only to later states, so they form no cycle."""
+    stores = [_store(random, f"s{number}") for number in range(random.randint(0, 2))]
+    states, tokens = [f"q{number}" for number in range(random.randint(1, 3))], ["x", "y"]
+    rules, accept, predict = [], [], []
+
+    def cases():
+        tested = random.sample(stores, random.randint(0, len(stores)))
+        return [sum(case, ()) for case in product(*(_cases(random, each) for each in tested))]
+
+    def actions():
+        # Chains and clauses look deeper than one rule does, and windows grow fast.
+        return _actions(random, stores, digs=False, most_pops=2 if len(states) == 1 else 1)
+
+    for at, state in enumerate(states):
+        falls_back = random.random() < 0.4
+        for guards in cases():
+            if states[at + 1 :] and random.random() < 0.3:
+                rules.append(Rule(state, guards, random.choice(states[at + 1 :]), actions()))
+                continue
+            for reads in random.choice([[tokens], [["x"], ["y"]]]):
+                if random.random() > (0.5 if falls_back else 0.03):
+                    rules.append(Rule(state, guards, random.choice(states), actions(), reads=reads))
+        if falls_back or not any(rule.state == state for rule in rules):
+            rules.append(Rule(state, "otherwise", random.choice(states), actions()))
+        # Two draws of cases, so that accept clauses overlap.
+        accept += [Clause(state, each) for each in cases() + cases() if random.random() < 0.3]
+        for guards in [*cases(), "otherwise"]:
+            if random.random() < 0.6:
+                favoured = random.sample([*tokens, "$"], random.randint(1, 3))
+                predict.append(Clause(state, guards, {t: random.randint(1, 5) for t in favoured}))
+    return Realtime(
+        "random",
+        reads=tokens,
+        stores=stores,
+        start="q0",
+        rules=rules,
+        accept=accept,
+        predict=predict,
+    )
+
+
+def random_pattern(random):
+    """Blocks as (symbol, constant, coefficients), lower bounds, and the text of that language."""
+    blocks, known = [], []
+    for _ in range(random.randint(1, 4)):
+        coefficients = {name: random.choice([1, 1, 2]) for name in known if random.random() < 0.4}
+        if len(known) < 3 and random.random() < 0.55:
+            known.append("nmk"[len(known)])
+            coefficients[known[-1]] = random.choice([1, 1, 2, 3])
+        blocks.append((random.choice("abc"), random.choice([0, 0, 0, 1, 2]), coefficients))
+    bounds = {name: random.choice([0, 0, 1]) for name in known}
+    where = [f"{name} >= {least}" for name, least in bounds.items()]
+    where += [f"{name} ~ geometric 0.3" for name in known if random.random() < 0.3]
+    pattern = " ".join(
+        f"{symbol}^({' + '.join([str(constant), *(f'{k}{name}' for name, k in terms.items())])})"
+        for symbol, constant, terms in blocks
+    )
+    return (
+        blocks,
+        bounds,
+        f"language random\nstrings {pattern}" + " where " * bool(where) + ", ".join(where),
+    )
+
+
+def random_weighted(random):
+    """A small network over a and b. Few distinct logits, so that ties are common."""
+    circuit = random_circuit(random)
+    logits = {
+        token: Affine(
+            _sparse(random, circuit.units, ["1", "-1", "1/2"], 1), Rational(random.randint(0, 1))
+        )
+        for token in ("a", "b", "$")
+    }
+    return replace(circuit, logits=logits)

@@ -12,9 +12,10 @@ from plain_network import hidden_states, level, observed
 import tm2rnn
 from tm2rnn import pipeline
 from tm2rnn.affine import Affine
+from tm2rnn.backends.kernel import loops, packing
 from tm2rnn.network.reading import read_network
 from tm2rnn.network.writing import format_network
-from tm2rnn.verify import machine_lockstep
+from tm2rnn.verify import machine_lockstep, sprint
 
 
 def as_data(network):
@@ -111,16 +112,15 @@ def test_a_deep_digit_that_goes_wrong_late_is_reported_then_and_not_when_it_surf
 
 def test_the_compiled_loop_checks_tails_and_not_only_heads(monkeypatch):
     """Damages the deepest limb inside the kernel, which no weight could do without leaving it."""
-    from tm2rnn.backends.kernel.run import KernelRun
+    reclaim, struck_at = packing.reclaim_limbs, []
 
-    reclaim, struck_at = KernelRun.reclaim, []
+    def reclaim_and_damage(state):
+        state = reclaim(state)
+        state.limbs[1] ^= 1 << 20
+        struck_at.append(state.counts[loops.STEPS])
+        return state
 
-    def reclaim_and_damage(run):
-        reclaim(run)
-        run.state.limbs[1] ^= 1 << 20
-        struck_at.append(run.steps)
-
-    monkeypatch.setattr(KernelRun, "reclaim", reclaim_and_damage)
+    monkeypatch.setattr(packing, "reclaim_limbs", reclaim_and_damage)
 
     found = tm2rnn.check(tm2rnn.parse(LATE_FAULT), inputs=[100_000]).divergence
 
@@ -173,11 +173,12 @@ def test_the_shortest_failing_input_is_the_one_reported(options, shortest):
     assert (found.input, found.step, found.what) == (shortest, len(shortest), "stack dst")
 
 
-def test_a_saved_network_is_also_checked_on_the_input_that_it_holds():
+@pytest.mark.parametrize("options", [{}, {"inputs": ["111"]}])
+def test_a_saved_network_is_also_checked_on_the_input_that_it_holds(options):
     spec = tm2rnn.load("sample:reverse")
     bad = nudged(as_data(tm2rnn.compile(spec, input="00")), "h0", 0, 1)
 
-    assert tm2rnn.check(spec, network=as_network(bad)).divergence.input == "00"
+    assert tm2rnn.check(spec, network=as_network(bad), **options).divergence.input == "00"
 
 
 @pytest.mark.parametrize(("probe", "step"), [("halt", 0), ("accept", 15), ("output", 15)])
@@ -269,6 +270,30 @@ def test_a_network_for_another_spec_is_refused(spec, other, reason):
 
     with pytest.raises(tm2rnn.NetworkError, match=reason):
         tm2rnn.check(tm2rnn.load(f"sample:{spec}"), network=network)
+
+
+def test_a_verdict_that_the_spec_does_not_give_is_refused():
+    text = "machine m\nstart q\nq -> done\n"
+    accepting = tm2rnn.compile(tm2rnn.parse(text + "accept done"))
+
+    with pytest.raises(tm2rnn.NetworkError, match="a probe 'accept' that the spec lacks"):
+        tm2rnn.check(tm2rnn.parse(text + "halt done"), network=accepting)
+
+
+def test_two_stacks_that_share_their_tails_each_remember_matching_them(monkeypatch):
+    """Were the memory kept by node, each would erase the other's, and every step walk both."""
+    confirm_steps, remembered = sprint.confirm_steps, []
+
+    def watching(*arguments):
+        status = confirm_steps(*arguments)
+        remembered[:] = [match for match in arguments[-2].matched.tolist() if match]
+        return status
+
+    monkeypatch.setattr(sprint, "confirm_steps", watching)
+    twins = "machine m\nstack s over a b\nstack r over a b\nstart q\nq -> q, push s a, push r a"
+
+    assert tm2rnn.check(tm2rnn.parse(twins), max_steps=1_000).ok
+    assert len(remembered) == 2 * len(set(remembered)) > 100
 
 
 def test_rules_may_be_reordered_and_respelt_without_recompiling():

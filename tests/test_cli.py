@@ -171,6 +171,18 @@ def test_samples(cli):
         ("run sample:reverse --input 0 --input-file r.json", "both give"),
         ("run sample:reverse --max-steps -1", "step limit"),
         ("run sample:reverse --backend abacus", "kernel"),
+        ("run sample:anbn --input abc", "token 3 of the input, 'c'"),
+        ("score sample:anbn", "no string"),
+        ("score sample:anbn ab xb", "string 2: token 1 of the input"),
+        ("sample sample:bb4", "gives strings no weights"),
+        ("sample sample:anbn -n -1", "0 or more"),
+        ("best sample:anbn --above half", "'half' is not a number"),
+        ("best sample:anbn --method beam --width 0", "1 or more"),
+        ("compare sample:mirror sample:parity --on weights", "defines no distribution"),
+        ("check sample:minsky --random 1 --head 3", "head position"),
+        ("compile r.json -O0", "compiled already"),
+        ("compile sample:bb4 -o folder/", "cannot write"),
+        ("compile sample:bb4 --emit machine --input 1", "holds an input"),
         ("check r.json", "needs its spec"),
         ("check sample:bb4 --network r.json", "r.json: network 'reverse' does not fit"),
         ("check sample:bb4 --network broken.tm", "broken.tm is damaged, or is not"),
@@ -194,3 +206,70 @@ def test_bad_input_is_status_2_with_a_reason(cli, arguments, complaint):
 
     assert (finished.status, finished.out) == (2, "")
     assert complaint in finished.err
+
+
+def test_run_reads_tokens(cli):
+    assert cli("run", "sample:dyck1", "--input", "(()").out.splitlines() == [
+        "read 3 tokens, ending in state open: rejected",
+        "counter depth: 1",
+    ]
+    assert cli("check", "sample:anbn", "--all-inputs", 4).out.endswith("3 accepted, 28 rejected\n")
+
+
+def test_score_takes_arguments_and_then_the_lines_of_a_file(cli):
+    Path("s.txt").write_bytes("\ufeffab\r\n\r\nb a\r\n".encode())
+
+    scores = cli("score", "sample:anbn", "aabb", "--file", "s.txt", "--json").json["scores"]
+
+    assert list(scores[0]) == ["string", "weight", "log_weight", "accepted"]
+    assert [(each["string"], each["accepted"]) for each in scores] == [
+        ("aabb", True),
+        ("ab", True),
+        ("", True),
+        ("ba", False),
+    ]
+
+
+def test_score_prints_a_weight_too_small_for_a_float(cli):
+    assert "weight 4.35490e-603" in cli("score", "sample:fig1-halving", "a" * 2_000).out
+
+
+def test_a_bad_token_in_a_file_is_named_with_its_line_and_position(cli):
+    Path("s.txt").write_text("ab\naxb\n")
+
+    finished = cli("score", "sample:anbn", "ab", "--file", "s.txt")
+
+    assert finished.status == 2
+    assert "s.txt:2: token 2 of the input, 'x', is not a token of 'anbn'" in finished.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "said", "keys"),
+    [
+        ("sample sample:anbn -n 3 --seed 4", 0, "ab", "strings cut_off"),
+        ("mass sample:leaky", 0, "between 0.37086633730", "lower upper"),
+        (
+            "best sample:fig1-delayed",
+            0,
+            'optimal: "a" weighs 0.4995',
+            "verdict string weight log_weight",
+        ),
+        ("best sample:dyck1 --above 3/4", 0, "no: no string weighs more than 3/4", "verdict"),
+        ("best sample:dyck1 --method sample", 0, "99% confidence", "sampling"),
+        ("best sample:leaky --max-length 50", 3, 'undecided: "" weighs 0.2', "verdict string"),
+        ("score sample:bb5 0 --max-steps 9", 3, '"0"', "scores"),
+        ("compare sample:anbn sample:anb2n --on weights", 1, 'differs on "ab"', "results"),
+        (
+            "compare sample:fig1-halving sample:fig1-halving --on weights",
+            0,
+            "equivalent",
+            "results",
+        ),
+    ],
+)
+def test_the_weighted_commands(cli, arguments, status, said, keys):
+    as_text, as_json = cli(*arguments.split()), cli(*arguments.split(), "--json")
+
+    assert (as_text.status, as_json.status) == (status, status)
+    assert said in as_text.out
+    assert set(keys.split()) <= set(as_json.json)

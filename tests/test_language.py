@@ -26,7 +26,7 @@ SAVED_AS = {
 
 
 @pytest.mark.parametrize("variant", SAVED_AS)
-@pytest.mark.parametrize("name", ["add.tm", "leaky.rnn"])
+@pytest.mark.parametrize("name", ["add.tm", "leaky.rnn", "dyck1.tm", "crossing.lang"])
 def test_a_file_reads_the_same_however_it_was_saved(name, variant, tmp_path):
     clean = files("tm2rnn.samples").joinpath(name).read_text()
     path = tmp_path / "any name.TXT"
@@ -53,7 +53,20 @@ def test_names_may_be_in_any_script(form):
 KEYWORDS = "machine stack tape counter over input output start halt accept example head push pop"
 
 
-@pytest.mark.parametrize("word", [*KEYWORDS.split(), "write", "left", "right", "queue", "emit"])
+@pytest.mark.parametrize(
+    "word",
+    [
+        *KEYWORDS.split(),
+        "write",
+        "left",
+        "right",
+        "queue",
+        "reads",
+        "predict",
+        "epsilon",
+        "realtime",
+    ],
+)
 def test_a_keyword_works_bare_as_any_name(word):
     for store, action in [
         ("stack X over X", "push X X, pop X"),
@@ -206,6 +219,7 @@ def test_a_network_stops_at_halt_or_runs_out_of_steps():
 
     assert tm2rnn.run(spec, "baabab").steps == 6
     assert tm2rnn.run(spec).steps == 4
+    assert (tm2rnn.run(spec, "ab").accepted, tm2rnn.run(spec, "aaa").accepted) == (None, True)
     stopped = tm2rnn.run(spec, max_steps=3)
     assert (stopped.outcome, stopped.accepted) == ("out_of_steps", None)
 

@@ -48,8 +48,19 @@ MACHINE_MISTAKES = [
     ("loop, s = «‘»b’ -> done", "curly quotes", "straight"),
     (r"loop, s = «'\q'» -> done", "bad escape", "JSON"),
     (r"halt «'\ud800'»", "bad escape", "JSON"),
-    ("loop, «read» b -> done", "reads no tokens", "stack or tape"),
-    ("loop, s = b -> «end»", "reserved word", 'write "end"'),
+    ("«loop, read b» -> done", "reads no tokens", "stack or tape"),
+    ("loop, s = b -> «end»", "did not expect", 'is written "end"'),
+    ("loop, s = b -> «where»", "reserved word", 'write "where"'),
+    ("loop, s = b -> pop «s»", "did not expect", "next state comes before"),
+    ("loop, s = b -> done, push a «s»", "not a stack or tape", "store first"),
+    ("loop, else «->» done", "did not expect", "did you mean 'otherwise'"),
+    ("loop, s «emtpy» -> done", "did not expect", "did you mean 'empty'"),
+    ("«loop, s = x» -> done for x in b b", "'for' makes two rules", "each value once"),
+    ("loop, s = b «→» done", "did not expect", "typed ->"),
+    ("«/»/ note", "did not expect", "begin with #"),
+    ("tape u over a b«» # blank b", "ends too soon", "begins a comment"),
+    ("«predict» loop -> a", "no meaning in a 'machine'", "realtime NAME"),
+    ("accept «done», c = 0", "by its state alone", "realtime NAME"),
     ("loop, s = b, «otherwise» -> done", "stands alone", "remove"),
     ("«loop, s != b, c > 3» -> done", "both apply when s = a and c = 4", "otherwise"),
     ("«done» -> loop", "listed under 'halt' but has a rule", "remove"),
@@ -89,7 +100,50 @@ NETWORK_MISTAKES = [
     ("logit «b» = x", "unknown token", "reads a b"),
     ("reads «'$'»", "cannot be a token", "always there"),
 ]
+REALTIME = """realtime r
+reads a b
+counter c
+start q
+q, read a, c < 5 -> p
+p, c = 0 -> q
+predict q, c > 1 -> a
+"""
+REALTIME_MISTAKES = [
+    ("q, read «z» -> q", "'z' is not a token", "its tokens are a b"),
+    ("«q, read a b, c > 3» -> q", "both apply when read a and c = 4", "otherwise"),
+    ("«p, read b» -> q", "both apply when c = 0 and read b", "without 'read'"),
+    ("«p, c > 0» -> p", "form a cycle: p -> p", "read a token"),
+    ("q, read a, «read» b -> q", "reads one token", "read a b"),
+    ("predict «q, c < 3» -> b", "two predictions of state 'q' both apply when c = 2", "narrow"),
+    ("predict p -> a «-1», b 2", "is negative", "leave a token out"),
+    ("predict p -> a «-0.5»", "is negative", None),
+    ("predict «p» -> a 0, end 0.0", "every weight", "above 0"),
+    ("predict p -> a «lots»", "not a number", "1/3"),
+    ("predict p -> a 1, «a» 2", "given twice", None),
+    ("predict p -> «ends» 1", "not a token", None),
+    ("predict «qq» -> a", "unknown state", "did you mean 'q'"),
+    ("predict p -> a 1 «b» 2", "did not expect", "a 3, end 7"),
+    ("accept q, «read» a", "only a rule can read", "after the last token"),
+    ("accept q, «d» = 0", "unknown stack", None),
+    ("epsilon «0»", "above 0", "tiny"),
+    ("reads «'$'»", "cannot be a token", None),
+    ("«output» c", "no meaning in a 'realtime'", "machine NAME"),
+    ('example «"abc"»', "token 3 of the input", "use a b"),
+]
+LANGUAGE_MISTAKES = [
+    ("strings a^n b^m «a^k»", "ambiguous", "m >= 1"),
+    ("strings «a^(n + m)» b^n", "ambiguous", "at most one new variable"),
+    ("strings a^n «a^m»", "ambiguous", None),
+    ("strings a^n b^(n «-» 1)", "did not expect", "no minus"),
+    ("strings a^n b^«»", "ends too soon", "strings a^n"),
+    ("strings a^n where «m» >= 1", "no exponent uses 'm'", None),
+    ("strings a^n where n >= 1, «n» >= 2", "given twice", None),
+    ("strings a^n where n ~ geometric «1.5»", "between 0 and 1", None),
+    ("strings «a^5000n»", "past the limit", None),
+    ("«string» a^n", "unknown statement", "did you mean 'strings'"),
+]
 WHOLE_FILE_MISTAKES = [
+    ("«language» l", "no pattern", "strings a^n"),
     ("«»", "there is no spec here", "machine NAME"),
     ("«machin» m", "not a kind of spec", "did you mean 'machine'"),
     ("«machine» m", "no start state", "add a line"),
@@ -106,6 +160,8 @@ WHOLE_FILE_MISTAKES = [
     ("marked", "message", "hint"),
     [(MACHINE + line, *rest) for line, *rest in MACHINE_MISTAKES]
     + [(NETWORK + line, *rest) for line, *rest in NETWORK_MISTAKES]
+    + [(REALTIME + line, *rest) for line, *rest in REALTIME_MISTAKES]
+    + [("language l\n" + line, *rest) for line, *rest in LANGUAGE_MISTAKES]
     + WHOLE_FILE_MISTAKES,
     ids=lambda text: str(text).splitlines()[-1][:40],
 )
@@ -164,6 +220,7 @@ def test_unreachable_states_and_futile_rules_are_warnings():
         (Rule("q", [Guard("s", "~", "a")], "q"), "does not apply"),
         (Rule("q", "else", "q"), "or 'otherwise'"),
         (Rule("q", [], "q", [Action("pop", "s", "a")]), "takes no value"),
+        (Rule("q", Guard("s", "empty"), "q"), "a list of Guard"),
         (Rule("q", [], "r"), "unknown state"),
     ],
 )
@@ -183,6 +240,7 @@ PAST_A_LIMIT = {
     "guards and actions": lambda: MACHINE + "n -> done" + ", c += 1" * 30 + " for n in 1..90000",
     "10,002 rules": lambda: MACHINE + "loop, s = b, c = n -> done for n in 0..10000",
     "4,097 symbols": lambda: MACHINE + f"stack u over {declare(4097)}",
+    "4,096 symbols": lambda: MACHINE + f"stack u over {declare(10**6)}",
     "1,001 stores": lambda: MACHINE + "\n".join(f"counter c{n}" for n in range(998)),
     "1,000 actions": lambda: MACHINE + "loop, s = b -> done" + ", c += 1" * 1001,
     "1,000,000 neurons": lambda: MACHINE + "loop, s = b -> done" + ", pop s" * 500,
@@ -208,7 +266,18 @@ def test_a_spec_past_a_limit_is_refused(limit):
 @settings(max_examples=400)
 @given(randoms)
 def test_a_mangled_spec_raises_nothing_but_our_errors(random):
-    name = random.choice(["add.tm", "double.tm", "increment.tm", "leaky.rnn", None])
+    name = random.choice(
+        [
+            "add.tm",
+            "double.tm",
+            "increment.tm",
+            "leaky.rnn",
+            "dyck1.tm",
+            "dyck2.tm",
+            "crossing.lang",
+            None,
+        ]
+    )
     text = files("tm2rnn.samples").joinpath(name).read_text() if name else "1RB1LB_1LA---"
     scraps = [*text.split(), *",'\"#()[]$*/-_\n\\", "->", "..", "for", "otherwise", "end", "\0", ""]
     for _ in range(random.randint(1, 2)):

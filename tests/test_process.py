@@ -61,6 +61,23 @@ def test_a_terminal_shows_progress_and_ctrl_c_says_how_far_it_got(command):
     assert b"Traceback" not in shown
 
 
+def test_a_closed_pipe_is_not_mistaken_for_a_divergence():
+    command = [
+        sys.executable,
+        "-m",
+        "tm2rnn",
+        "run",
+        "sample:bb5",
+        "--trace",
+        "--backend=reference",
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.readline()
+        process.stdout.close()
+
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
 CALLER = """
 import callee
 from tm2rnn.jit import compiled, source_digest
@@ -75,7 +92,7 @@ def keyed_on(sources):
 call = keyed_on(source_digest(callee))
 """
 CALLEE = "from tm2rnn.jit import inlined\n@inlined\ndef answer(): return {}"
-REPORT = "from caller import call; print(call(), len(call.stats.cache_hits))"
+REPORT = "from caller import call; print(call(), len(call.__wrapped__.stats.cache_hits))"
 
 
 def test_cached_code_is_reused_until_a_callee_is_edited(tmp_path):

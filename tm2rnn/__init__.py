@@ -12,21 +12,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from tm2rnn.best_string import best
     from tm2rnn.circuit.model import Circuit
+    from tm2rnn.distribution import compare, mass, sample, score
     from tm2rnn.errors import Error, InputError, Interrupted, NetworkError, SpecError
     from tm2rnn.loading import list_samples, load, parse
     from tm2rnn.network.model import Network
     from tm2rnn.network.writing import save
+    from tm2rnn.observing import RunResult, Snapshot
     from tm2rnn.pipeline import compile, emit, run
-    from tm2rnn.running import RunResult, Snapshot
+    from tm2rnn.specs.language import Language
     from tm2rnn.specs.machine import Machine
-    from tm2rnn.specs.parts import Action, Counter, Example, Guard, Rule, Stack, Tape
+    from tm2rnn.specs.parts import Action, Clause, Counter, Example, Guard, Rule, Stack, Tape
+    from tm2rnn.specs.realtime import Realtime
     from tm2rnn.verify.checking import CheckResult, Divergence, check
 
 __all__ = [
     "Action",
     "CheckResult",
     "Circuit",
+    "Clause",
     "Counter",
     "Divergence",
     "Error",
@@ -34,36 +39,47 @@ __all__ = [
     "Guard",
     "InputError",
     "Interrupted",
+    "Language",
     "Machine",
     "Network",
     "NetworkError",
+    "Realtime",
     "Rule",
     "RunResult",
     "Snapshot",
     "SpecError",
     "Stack",
     "Tape",
+    "best",
     "check",
+    "compare",
     "compile",
     "emit",
     "list_samples",
     "load",
+    "mass",
     "parse",
     "run",
+    "sample",
     "save",
+    "score",
 ]
 
 # Imported on first use, so that `tm2rnn --help` loads none of the compiler.
 _MODULES = {
+    "best_string": ("best",),
     "circuit.model": ("Circuit",),
+    "distribution": ("compare", "mass", "sample", "score"),
     "errors": ("Error", "InputError", "Interrupted", "NetworkError", "SpecError"),
     "loading": ("list_samples", "load", "parse"),
     "network.model": ("Network",),
     "network.writing": ("save",),
     "pipeline": ("compile", "emit", "run"),
-    "running": ("RunResult", "Snapshot"),
+    "observing": ("RunResult", "Snapshot"),
+    "specs.language": ("Language",),
+    "specs.realtime": ("Realtime",),
     "specs.machine": ("Machine",),
-    "specs.parts": ("Action", "Counter", "Example", "Guard", "Rule", "Stack", "Tape"),
+    "specs.parts": ("Action", "Clause", "Counter", "Example", "Guard", "Rule", "Stack", "Tape"),
     "verify.checking": ("CheckResult", "Divergence", "check"),
 }
 

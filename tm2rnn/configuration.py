@@ -21,9 +21,12 @@ Contents: TypeAlias = tuple[str, ...] | TapeContents | int
 
 @dataclass(frozen=True)
 class Configuration:
-    """`rule` names the rule that fires next, and is None once the machine has stopped."""
+    """`rule` names the rule that fires next, and is None once the machine has stopped.
 
-    state: str
+    For a realtime machine it names the rule that has just read, and `state` is None once stuck.
+    """
+
+    state: str | None
     rule: str | None
     stores: Mapping[str, Contents]
 

@@ -118,12 +118,13 @@ class NetworkError(Error):
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a run. `steps` says how far it got."""
 
-    def __init__(self, steps: int) -> None:
-        super().__init__(steps)
+    def __init__(self, steps: int, unit: str = "steps") -> None:
+        super().__init__(steps, unit)
         self.steps = steps
+        self._unit = unit
 
     def __str__(self) -> str:
-        return f"interrupted after {self.steps:,} steps"
+        return f"interrupted after {self.steps:,} {self._unit}"
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str | None:

@@ -3,6 +3,7 @@
 import numbers
 import re
 from fractions import Fraction
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import gmpy2
@@ -73,6 +74,7 @@ def unpack(fraction: Rational, bits: int) -> list[int]:
     return [0] * (count - len(lowest_first)) + list(map(int, reversed(lowest_first)))
 
 
+@lru_cache(maxsize=4096)
 def rounded_logarithm(value: Rational) -> Rational:
     """ln(value), rounded to 128 significant bits."""
     with gmpy2.context(precision=8 * _LOGARITHM_BITS):

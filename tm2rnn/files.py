@@ -1,5 +1,6 @@
 """Reading a user's file within a limit, and writing one whole or not at all."""
 
+import io
 import os
 import shutil
 from pathlib import Path
@@ -31,11 +32,19 @@ def read_text(path: PathLike, *, limit: int) -> str:
         ) from None
 
 
+def read_lines(path: PathLike, limit: int) -> list[str]:
+    """Every line, empty ones too, whatever ends it."""
+    lines = io.StringIO(read_text(path, limit=limit), newline=None)
+    return [line.removesuffix("\n") for line in lines]
+
+
 def write_whole(path: PathLike, text: str) -> None:
     try:
-        if os.path.exists(path) and not os.path.isfile(path):
-            # A device or pipe must be written to, not replaced.
-            Path(path).write_bytes(text.encode())
+        is_special = os.path.exists(path) and not os.path.isfile(path)
+        if is_special or os.fspath(path).endswith(os.sep) or Path(path).parent == Path("/dev"):
+            # A device or pipe must be written to, not replaced. A folder fails here.
+            with open(path, "ab") as file:
+                file.write(text.encode())
         else:
             _replace(Path(os.path.realpath(path)), text.encode())
     except OSError as error:

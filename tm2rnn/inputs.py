@@ -56,8 +56,16 @@ def describe_input(text: str, head: int) -> str:
     return f"input {shown}" + (f" with the head at {head}" if head else "")
 
 
+def require_natural(number: int, what: str, *, least: int = 0, most: int | None = None) -> None:
+    if not isinstance(number, int) or number < least:
+        raise InputError(f"{what} must be a whole number, {least} or more, not {number!r}")
+    if most is not None and number > most:
+        raise InputError(f"{what} is past the limit of {most:,}")
+
+
 def read_input(given: InputLike, head: int | None, store: InputStore | None) -> Input:
     """Check an input against the store that takes it."""
+    require_natural(head or 0, "a head position")
     if head and (store is None or store.kind != "tape"):
         raise InputError("a head position needs a tape as the input", hint="leave it out")
     if store is None:
@@ -76,32 +84,46 @@ def read_input(given: InputLike, head: int | None, store: InputStore | None) -> 
     return Input(symbols, head or 0)
 
 
-def read_symbols(given: InputLike, alphabet: Sequence[str], owner: str) -> tuple[str, ...]:
+def read_tokens(given: InputLike, head: int | None, alphabet: Sequence[str], reader: str) -> Input:
+    """Check an input that is read a token at a time."""
+    if head:
+        raise InputError("a head position needs a tape as the input", hint="leave it out")
+    return Input(read_symbols(given, alphabet, cite(reader), "token"))
+
+
+def read_symbols(
+    given: InputLike, alphabet: Sequence[str], owner: str, noun: str = "symbol"
+) -> tuple[str, ...]:
     if isinstance(given, int):
-        raise InputError(f"{owner} takes symbols, not the number {given}", hint="pass a string")
+        raise InputError(f"{owner} takes {noun}s, not the number {given}", hint="pass a string")
     known = frozenset(alphabet)
     symbols = _split(given, alphabet) if isinstance(given, str) else tuple(given)
-    if isinstance(given, str) and not known.issuperset(symbols):
+    if known.issuperset(symbols):
+        return symbols
+    if isinstance(given, str) and not unicodedata.is_normalized("NFC", given):
         # Specs are read with their accents composed, and keyboards differ on that.
-        symbols = _split(unicodedata.normalize("NFC", given), alphabet)
-    for position, symbol in enumerate(symbols, start=1):
-        if symbol not in known:
-            spacing = ", with spaces between them" if _has_long_symbol(alphabet) else ""
-            raise InputError(
-                f"symbol {position} of the input, {cite(str(symbol))}, is not a symbol of {owner}",
-                hint=f"use {listing(alphabet)}{spacing}" if alphabet else "it takes no input",
-            )
-    return symbols
+        return read_symbols(unicodedata.normalize("NFC", given), alphabet, owner, noun)
+    position, symbol = next(each for each in enumerate(symbols, start=1) if each[1] not in known)
+    if not isinstance(symbol, str):
+        raise InputError(f"a {noun} is a str, not {symbol!r}")
+    spacing = ", with spaces between them" if _has_long_symbol(alphabet) else ""
+    raise InputError(
+        f"{noun} {position:,} of the input, {cite(str(symbol))}, is not a {noun} of {owner}",
+        hint=f"use {listing(alphabet)}{spacing}" if alphabet else "it takes no input",
+    )
 
 
 def _has_long_symbol(alphabet: Sequence[str]) -> bool:
-    return any(len(symbol) > 1 for symbol in alphabet)
+    return max(map(len, alphabet), default=0) > 1
 
 
 def _split(text: str, alphabet: Sequence[str]) -> tuple[str, ...]:
     if _has_long_symbol(alphabet):
         return tuple(text.split())
-    return tuple(each for each in text if not each.isspace() or each in alphabet)
+    for stranger in set(text).difference(alphabet):
+        if stranger.isspace():
+            text = text.replace(stranger, "")
+    return tuple(text)
 
 
 def _read_count(given: InputLike, counter: str) -> int:

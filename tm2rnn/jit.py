@@ -6,7 +6,9 @@ compiled function may use the arrays it is handed, but cannot allocate any.
 
 import hashlib
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import wraps
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeAlias, TypeVar, cast
@@ -23,6 +25,7 @@ Indices: TypeAlias = NDArray[np.uint32]
 """Unsigned, which spares Numba its test for a negative index."""
 
 _njit: Any = numba.njit
+_typeof: Any = numba.typeof
 trailing_zeros = cast(Callable[[int], int], numbers.trailing_zeros)
 
 
@@ -36,7 +39,18 @@ def compiled(function: Function) -> Function:
     dispatcher = _njit(_nrt=False, error_model="numpy", nogil=True)(function)
     with suppress(RuntimeError):  # Numba found no folder that it can write to.
         dispatcher.enable_caching()
-    return cast(Function, dispatcher)
+
+    @wraps(dispatcher, updated=())
+    def call(*arguments: object) -> object:
+        if not dispatcher.overloads:
+            # On this thread, Ctrl-C could land in one of LLVM's callbacks, which swallow it.
+            compiler = ThreadPoolExecutor(1)
+            finished = compiler.submit(dispatcher.compile, tuple(map(_typeof, arguments)))
+            compiler.shutdown(wait=False)
+            finished.result()
+        return dispatcher(*arguments)
+
+    return cast(Function, call)
 
 
 def source_digest(*modules: ModuleType) -> str:

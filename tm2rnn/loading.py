@@ -16,18 +16,23 @@ from tm2rnn.network.model import Network
 from tm2rnn.network.reading import read_network
 from tm2rnn.readers.bbchallenge import looks_like_bbchallenge, read_bbchallenge
 from tm2rnn.readers.circuit import read_circuit
-from tm2rnn.readers.machine import read_machine
+from tm2rnn.readers.language import read_language
+from tm2rnn.readers.machine import read_machine, read_realtime
 from tm2rnn.readers.syntax import Line, statement_lines
+from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.realtime import Realtime
 
-Spec: TypeAlias = Machine | Circuit
+Spec: TypeAlias = Machine | Realtime | Language | Circuit
 
 _SAMPLE_PREFIX = "sample:"
 _READERS: dict[str, Callable[[list[Line]], Spec]] = {
     "machine": read_machine,
+    "realtime": read_realtime,
+    "language": read_language,
     "network": read_circuit,
 }
-_HOW_TO_BEGIN = "begin with 'machine NAME' or 'network NAME'"
+_HOW_TO_BEGIN = "begin with 'machine NAME', 'realtime NAME', 'language NAME' or 'network NAME'"
 
 
 @dataclass(frozen=True)
@@ -96,7 +101,7 @@ def _sample_files() -> dict[str, Traversable]:
     found = {
         file.name.rpartition(".")[0]: file
         for file in files("tm2rnn.samples").iterdir()
-        if file.name.endswith((".tm", ".rnn"))
+        if file.name.endswith((".tm", ".lang", ".rnn"))
     }
     return dict(sorted(found.items()))
 

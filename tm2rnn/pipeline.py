@@ -13,14 +13,20 @@ from tm2rnn.circuit.text import format_circuit
 from tm2rnn.errors import InputError
 from tm2rnn.inputs import InputLike
 from tm2rnn.loading import Spec
+from tm2rnn.lowering.realtime_to_circuit import lower_realtime_to_circuit
+from tm2rnn.lowering.realtime_to_stack_machine import lower_realtime_to_stack_machine
 from tm2rnn.lowering.stack_machine import StackMachine
 from tm2rnn.lowering.stack_machine_text import format_stack_machine
 from tm2rnn.lowering.to_circuit import lower_to_circuit
+from tm2rnn.lowering.to_counters import lower_to_counters
 from tm2rnn.lowering.to_network import lower_to_network
 from tm2rnn.lowering.to_stack_machine import lower_to_stack_machine
 from tm2rnn.names import cite
 from tm2rnn.network.model import Network, starting_on, with_input
+from tm2rnn.observing import RunResult, Snapshot
+from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.realtime import Realtime
 
 
 @dataclass(frozen=True)
@@ -31,14 +37,23 @@ class Stages:
     optimize: bool
 
     @cached_property
-    def stack_machine(self) -> StackMachine:
-        if not isinstance(self.spec, Machine):
+    def machine(self) -> Machine | Realtime:
+        if isinstance(self.spec, Circuit):
             raise InputError(f"{cite(self.spec.name)} is a circuit already, and has no machine")
-        return lower_to_stack_machine(self.spec)
+        return lower_to_counters(self.spec) if isinstance(self.spec, Language) else self.spec
+
+    @cached_property
+    def stack_machine(self) -> StackMachine:
+        if isinstance(self.machine, Realtime):
+            return lower_realtime_to_stack_machine(self.machine)
+        return lower_to_stack_machine(self.machine)
 
     @cached_property
     def circuit(self) -> Circuit:
-        return self.spec if isinstance(self.spec, Circuit) else lower_to_circuit(self.stack_machine)
+        if isinstance(self.spec, Circuit):
+            return self.spec
+        lower = lower_to_circuit if isinstance(self.spec, Machine) else lower_realtime_to_circuit
+        return lower(self.stack_machine)
 
     @cached_property
     def optimized_circuit(self) -> Circuit:
@@ -56,15 +71,21 @@ def compile(
     head: int | None = None,
     optimize: bool = True,
 ) -> Network:
-    """The network for a spec. The input, by default the first example, sets h_0 and nothing else.
+    """The network for a spec. The input, by default the first example, never affects the weights.
 
     Without `optimize`, no unit is removed and every saturated unit gets two neurons.
     """
-    if isinstance(spec, Machine):
-        given = spec.read_input(input, head)
-        return with_input(Stages(spec, optimize).network, given)
-    network = spec if isinstance(spec, Network) else Stages(require_spec(spec), optimize).network
-    return starting_on(network, input, head)
+    if isinstance(spec, Network):
+        if not optimize:
+            raise InputError(
+                f"{cite(spec.name)} is compiled already", hint="give -O0 with its spec"
+            )
+        return starting_on(spec, input, head)
+    stages = Stages(require_spec(spec), optimize)
+    if isinstance(spec, Circuit):
+        return starting_on(stages.network, input, head)
+    given = spec.read_input(input, head)
+    return with_input(stages.network, given)
 
 
 def run(
@@ -74,17 +95,14 @@ def run(
     head: int | None = None,
     max_steps: int = limits.DEFAULT_MAX_STEPS,
     backend: BackendName = "kernel",
-    trace: Callable[[running.Snapshot], object] | None = None,
+    trace: Callable[[Snapshot], object] | None = None,
     progress: running.Progress | None = None,
-) -> running.RunResult:
+) -> RunResult:
     """Run a network, compiling it first if need be. All that is reported comes from its neurons.
 
     `trace` is called with every configuration, and `progress` now and then with the steps so far.
     """
-    if isinstance(target, Machine):
-        network, input, head = compile(target, input=input, head=head), None, None
-    else:
-        network = compile(target)
+    network = compile(target)
     return running.run_network(network, input, head, max_steps, backend, trace, progress)
 
 
@@ -98,13 +116,15 @@ def emit(
 ) -> str:
     """The text of a stage: the stack machine, or the circuit as a `network` spec."""
     stages = Stages(require_spec(spec), optimize)
-    if stage == "machine":
-        return format_stack_machine(stages.stack_machine)
-    if stage != "circuit":
+    if stage not in ("machine", "circuit"):
         raise InputError(f"there is no stage {cite(stage)}", hint="choose machine or circuit")
-    if isinstance(spec, Machine):
+    if stage == "circuit" and isinstance(spec, Machine):
         given = spec.read_input(input, head)
         return format_circuit(stages.optimized_circuit.with_input(given))
+    if input is not None or head is not None:
+        raise InputError("only a machine's circuit holds an input", hint="leave the input out")
+    if stage == "machine":
+        return format_stack_machine(stages.stack_machine)
     return format_circuit(stages.optimized_circuit)
 
 
@@ -114,7 +134,7 @@ def require_spec(spec: object) -> Spec:
             f"{cite(spec.name)} is a compiled network, and this needs its spec",
             hint="give the spec; to check a saved network, name it with --network",
         )
-    if not isinstance(spec, Machine | Circuit):
+    if not isinstance(spec, Spec):
         raise InputError(
             f"expected a spec, not {type(spec).__name__}",
             hint="read one with tm2rnn.load(path) or tm2rnn.parse(text)",

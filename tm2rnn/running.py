@@ -1,53 +1,20 @@
-"""Runs a network and reads the result off its neurons."""
+"""Runs a network on a back end, to its halt or to the end of its input."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from fractions import Fraction
-from typing import Literal, TypeAlias
+from dataclasses import dataclass, replace
+from typing import TypeAlias
 
-from tm2rnn.affine import Vector
+from tm2rnn import limits
+from tm2rnn.affine import Affine, Vector, combine
 from tm2rnn.backends.base import Run, Tokens
 from tm2rnn.backends.choice import prepare
-from tm2rnn.configuration import TapeContents, without_trailing
-from tm2rnn.errors import InputError, Interrupted, NetworkError
-from tm2rnn.exact import to_fraction
-from tm2rnn.inputs import InputLike, read_symbols
-from tm2rnn.layout.decoding import Decoder
-from tm2rnn.names import cite
+from tm2rnn.errors import Interrupted
+from tm2rnn.inputs import InputLike, read_tokens, require_natural
 from tm2rnn.network.model import Network, starting_on
+from tm2rnn.observing import Observer, RunResult, Snapshot
 
 Progress: TypeAlias = Callable[[int], object]
-
-_MOST_STEPS = 2**62
-
-
-@dataclass(frozen=True, kw_only=True)
-class Snapshot:
-    """What the neurons say at one step. A network without a layout has only probes."""
-
-    state: str | None = None
-    rule: str | None = None
-    """The left side of the rule about to fire."""
-    steps: int
-    tapes: dict[str, list[str]] = field(default_factory=dict)
-    """Left to right, with the blanks trimmed from both ends."""
-    heads: dict[str, int] = field(default_factory=dict)
-    """Where each head is in its trimmed tape, which it may lie outside."""
-    stacks: dict[str, list[str]] = field(default_factory=dict)
-    """Top first."""
-    queues: dict[str, list[str]] = field(default_factory=dict)
-    counters: dict[str, int] = field(default_factory=dict)
-    # Python refuses to print very long integers, which a probe may well hold.
-    probes: dict[str, Fraction] = field(repr=False)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunResult(Snapshot):
-    outcome: Literal["halted", "out_of_steps"]
-    accepted: bool | None
-    """None if the run is out of steps, or the spec accepts nothing."""
-    notes: list[str]
 
 
 def machine_tokens(network: Network) -> Tokens:
@@ -57,76 +24,20 @@ def machine_tokens(network: Network) -> Tokens:
 
 def input_tokens(network: Network, symbols: Sequence[str]) -> Tokens:
     column = {token: number for number, token in enumerate(network.alphabet)}
-    return Tokens([len(network.alphabet), *(column[symbol] for symbol in symbols)])
+    return Tokens([len(network.alphabet), *map(column.__getitem__, symbols)])
 
 
 def step_limit(max_steps: int) -> int:
-    if not isinstance(max_steps, int) or max_steps < 0:
-        raise InputError(f"the step limit must be a whole number, 0 or more, not {max_steps!r}")
-    return min(max_steps, _MOST_STEPS)
+    require_natural(max_steps, "the step limit")
+    return min(max_steps, limits.UNBOUNDED)
 
 
 @contextmanager
-def reporting_interruption(steps_so_far: Callable[[], int]) -> Iterator[None]:
+def reporting_interruption(steps_so_far: Callable[[], int], unit: str = "steps") -> Iterator[None]:
     try:
         yield
     except KeyboardInterrupt:
-        raise Interrupted(steps_so_far()) from None
-
-
-class Observer:
-    """Reads one network's hidden states."""
-
-    def __init__(self, network: Network) -> None:
-        self.network = network
-        self.decoder = Decoder(network._layout) if network._layout else None
-
-    def snapshot(self, hidden: Vector[int], steps: int) -> Snapshot:
-        probes = self.network._probes.items()
-        levels = {name: to_fraction(form.evaluate(hidden)) for name, form in probes}
-        if not (self.decoder and self.network._layout):
-            return Snapshot(steps=steps, probes=levels)
-        decoded = self.decoder.decode(hidden)
-        if fault := decoded.first_fault():
-            raise NetworkError(
-                f"after {steps:,} steps, network {cite(self.network.name)} holds no configuration: "
-                f"for {cite(fault[0])} it has {fault[1].description}",
-                hint="'tm2rnn check SPEC --network FILE' finds the step where it goes wrong",
-            )
-        now = decoded.configuration()
-        snapshot = Snapshot(state=now.state, rule=now.rule, steps=steps, probes=levels)
-        for store in self.network._layout.stores:
-            contents = now.stores[store.name]
-            if isinstance(contents, TapeContents):
-                cells, head = _trimmed(contents, str(store.blank))
-                snapshot.tapes[store.name], snapshot.heads[store.name] = cells, head
-            elif isinstance(contents, int):
-                snapshot.counters[store.name] = contents
-            else:
-                snapshot.stacks[store.name] = list(contents)
-        return snapshot
-
-    def result(self, hidden: Vector[int], steps: int, *, input_ended: bool = False) -> RunResult:
-        last = self.snapshot(hidden, steps)
-        finished = input_ended or bool(last.probes.get("halt"))
-        layout, notes = self.network._layout, []
-        if finished and layout and last.state in layout.undefined_in:
-            notes.append(
-                "it stopped at an undefined transition (---), which published figures count as "
-                f"one more step that writes 1: {steps + 1:,} steps"
-            )
-        return RunResult(
-            **vars(last),
-            outcome="halted" if finished else "out_of_steps",
-            accepted=last.probes["accept"] == 1 if finished and "accept" in last.probes else None,
-            notes=notes,
-        )
-
-
-def _trimmed(tape: TapeContents, blank: str) -> tuple[list[str], int]:
-    cells = without_trailing(blank, tape.left[::-1] + tape.right)
-    kept = without_trailing(blank, cells[::-1])[::-1]
-    return list(kept), len(tape.left) - (len(cells) - len(kept))
+        raise Interrupted(steps_so_far(), unit) from None
 
 
 @dataclass(frozen=True)
@@ -167,7 +78,9 @@ def run_network(
     if network._layout or head is not None:
         network = starting_on(network, given, head)
     elif given is not None:
-        symbols = read_symbols(given, network.alphabet, f"network {cite(network.name)}")
+        symbols = read_tokens(given, head, network.alphabet, network.name).symbols
+    if network._layout and network._layout.realtime:
+        return _RealtimeRunner(network, backend, progress).result(trace)
     course = Course.for_tokens(network, symbols, max_steps)
     observer = Observer(network)
     halt = [network._probes["halt"]] if "halt" in network._probes else []
@@ -184,3 +97,52 @@ def run_network(
             if progress:
                 progress(run.steps)
         return course.conclude(observer, run)
+
+
+class _RealtimeRunner:
+    """h_(k+1) has read k tokens. It holds the state and verdict, and the next layer the stores."""
+
+    def __init__(self, network: Network, backend: str, progress: Progress | None) -> None:
+        assert network._layout
+        self._observer = Observer(network)
+        self._progress = progress
+        self._length = len(network._layout.input.symbols)
+        self._stuck: Affine[int] = combine(
+            ((-1, form) for form in network._layout.states.values()), 1
+        )
+        tokens = input_tokens(network, network._layout.input.symbols)
+        self._run = prepare(backend, network._weights, [self._stuck]).start(
+            network._initial, tokens
+        )
+
+    def _read_up_to(self, tokens: int, *, watch: bool = False) -> Vector[int]:
+        while self._run.steps <= tokens and not self._run.advance(tokens + 1, watch=watch):
+            if self._progress:
+                self._progress(min(self._run.steps - 1, self._length))
+        return self._run.hidden()
+
+    def result(self, trace: Callable[[Snapshot], object] | None) -> RunResult:
+        length, run = self._length, self._run
+        with reporting_interruption(lambda: max(run.steps - 1, 0)):
+            hidden = self._read_up_to(0)
+            if not trace:
+                hidden = self._read_up_to(length, watch=True)
+            for read in range(run.steps - 1, length + 1):
+                if self._stuck.evaluate(hidden):
+                    return self._result_when_stuck(hidden, read, trace)
+                last, hidden = hidden, self._read_up_to(read + 1)
+                if trace:
+                    trace(self._observer.snapshot(last, read, stores_from=hidden))
+            return self._observer.result(last, length, stores_from=hidden, input_ended=True)
+
+    def _result_when_stuck(
+        self, stores: Vector[int], read: int, trace: Callable[[Snapshot], object] | None
+    ) -> RunResult:
+        """The stores are shown as the machine left them; the verdict is still read at the end."""
+        if trace:
+            trace(self._observer.snapshot(stores, read))
+        last = self._read_up_to(self._length)
+        result = self._observer.result(last, self._length, stores_from=stores, input_ended=True)
+        return replace(
+            result, notes=[f"no rule applies to token {read:,}, so it rejects from there on"]
+        )

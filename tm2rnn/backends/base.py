@@ -1,9 +1,10 @@
 """What every back end offers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from tm2rnn.affine import Vector
+from tm2rnn.exact import Rational
 
 
 class Tokens(NamedTuple):
@@ -14,6 +15,13 @@ class Tokens(NamedTuple):
 
     def at(self, step: int) -> int:
         return self.first[step] if step < len(self.first) else self.padding
+
+
+class Recording(NamedTuple):
+    """The read-outs at some consecutive steps: the distinct ones, and which each step has."""
+
+    distinct: Sequence[tuple[Rational, ...]]
+    indices: Sequence[int]
 
 
 class Run(Protocol):
@@ -32,3 +40,6 @@ class Run(Protocol):
 
 class Backend(Protocol):
     def start(self, initial: Vector[int], tokens: Tokens) -> Run: ...
+
+    def record(self, initial: Vector[int], stream: Sequence[int]) -> Iterator[Recording]:
+        """The read-outs after each token. The first token, wherever it recurs, begins a new run."""

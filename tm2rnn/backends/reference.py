@@ -1,10 +1,10 @@
 """The network's equation on sparse rationals. It is the oracle for the other back ends."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from tm2rnn.affine import Affine, Vector
-from tm2rnn.backends.base import Tokens
+from tm2rnn.backends.base import Recording, Tokens
 from tm2rnn.network.weights import Weights
 
 
@@ -42,3 +42,9 @@ class Reference:
 
     def start(self, initial: Vector[int], tokens: Tokens) -> ReferenceRun:
         return ReferenceRun(self, tokens, initial)
+
+    def record(self, initial: Vector[int], stream: Sequence[int]) -> Iterator[Recording]:
+        hidden = initial
+        for token in stream:
+            hidden = step(self.weights, initial if token == stream[0] else hidden, token)
+            yield Recording([tuple(form.evaluate(hidden) for form in self.read_outs)], [0])

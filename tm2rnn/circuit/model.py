@@ -7,10 +7,12 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from tm2rnn.affine import Affine, Vector
+from tm2rnn.errors import Diagnostic
 from tm2rnn.exact import ONE, ZERO, Rational
 from tm2rnn.inputs import Input
 from tm2rnn.layout.encoding import seed_values
 from tm2rnn.layout.model import Layout, Seed
+from tm2rnn.names import cite
 
 Activation: TypeAlias = Literal["sat", "relu"]
 
@@ -44,6 +46,13 @@ class Circuit:
     probes: Mapping[str, Affine[str]] = field(repr=False)
     logits: Mapping[str, Affine[str]] = field(repr=False)
     layout: Layout[str] | None = field(default=None, repr=False)
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        if not self.units or any(form.terms for form in self.read_outs()):
+            return []
+        message = f"no probe or logit reads a unit of {cite(self.name)}, so all are removed"
+        return [Diagnostic("warning", message, hint="add 'probe p = ...', or keep them with -O0")]
 
     @property
     def seeds(self) -> Mapping[str, Seed]:

@@ -4,7 +4,7 @@ import json
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import is_dataclass
+from dataclasses import fields, is_dataclass
 from fractions import Fraction
 from typing import TextIO
 
@@ -13,7 +13,7 @@ from tm2rnn.inputs import describe_input
 from tm2rnn.loading import SampleList, Spec
 from tm2rnn.names import counted, printable, spell
 from tm2rnn.network.model import Network
-from tm2rnn.running import RunResult, Snapshot
+from tm2rnn.observing import RunResult, Snapshot
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Tape
 from tm2rnn.verify.checking import CheckResult, Divergence
@@ -22,9 +22,11 @@ _CELLS_IN_A_CHECK = 24
 _SYMBOLS_TALLIED = 6
 
 
-def _print_json(result: object) -> None:
+def print_json(result: object) -> None:
     def plain(value: object) -> object:
-        return vars(value) if is_dataclass(value) else str(_exact(value))
+        if is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in fields(value)}
+        return str(_exact(value))
 
     print(json.dumps(result, default=plain))
 
@@ -34,14 +36,14 @@ def _exact(value: object) -> Rational:
     return Rational(value)
 
 
-def _note(text: str) -> None:
+def note(text: str) -> None:
     print(f"note: {text}", file=sys.stderr)
 
 
 def compiled(network: Network, output: str | None, text: str | None, as_json: bool) -> None:
     if as_json:
         sizes = {"neurons": network.neurons, "units": network.units, "nonzeros": network.nonzeros}
-        _print_json({**sizes, "text": text} if text else sizes)
+        print_json({**sizes, "text": text} if text else sizes)
         return
     if text:
         print(text, end="")
@@ -56,20 +58,28 @@ def compiled(network: Network, output: str | None, text: str | None, as_json: bo
 class RunView:
     """Writes out snapshots, which do not say what each tape's blank is."""
 
-    def __init__(self, blanks: Mapping[str, str], most_cells: int | None = None) -> None:
-        self._blanks = blanks
+    def __init__(self, blanks: Mapping[str, str] | None, most_cells: int | None = None) -> None:
+        """`blanks` is None for a network without a layout."""
+        self._has_layout = blanks is not None
+        self._blanks = blanks or {}
         self._most_cells = most_cells
 
     @classmethod
     def of_network(cls, network: Network) -> "RunView":
-        stores = network._layout.stores if network._layout else ()
+        if network._layout is None:
+            return cls(None)
+        stores = network._layout.stores
         return cls({store.name: store.blank for store in stores if store.blank is not None})
 
     def tracer(self, stream: TextIO) -> Callable[[Snapshot], None]:
         def trace(now: Snapshot) -> None:
             parts = [f"{name}: {contents}" for _, name, contents in self._contents(now)]
-            if now.state is not None:
-                parts = [spell(now.state), *parts, f"rule: {printable(now.rule or 'none')}"]
+            if self._has_layout:
+                parts = [
+                    spell(now.state) if now.state else "stuck",
+                    *parts,
+                    f"rule: {printable(now.rule or 'none')}",
+                ]
             print(f"{now.steps:>6}  {'  |  '.join(parts)}", file=stream)
 
         return trace
@@ -80,8 +90,9 @@ class RunView:
             ending = f"still running after {steps}" + (
                 f", in state {spell(state)}" if state else ""
             )
-        elif state is None and not result.probes.get("halt"):
+        elif not result.probes.get("halt"):
             ending = f"read {counted(result.steps, 'token')}"
+            ending += f", ending in state {spell(state)}" if state else ""
         else:
             ending = "halted" + (f" in state {spell(state)}" if state else "") + f" after {steps}"
         yield ending + {None: "", True: ": accepted", False: ": rejected"}[result.accepted]
@@ -98,7 +109,7 @@ class RunView:
             yield "stack", spell(name), self._around(list(map(spell, cells)), 0) or "(empty)"
         for name, count in now.counters.items():
             yield "counter", spell(name), str(count)
-        if now.state is None:
+        if not self._has_layout:
             for name, level in now.probes.items():
                 yield "probe", spell(name), abbreviate(_exact(level))
 
@@ -129,26 +140,26 @@ class RunView:
 
 def ran(result: RunResult, view: RunView, as_json: bool) -> None:
     if as_json:
-        _print_json({"outcome": None, "accepted": None, **vars(result)})
+        print_json({"outcome": None, "accepted": None, **vars(result)})
     else:
         print(*view.summary(result), sep="\n")
-    for note in result.notes:
-        _note(note)
+    for remark in result.notes:
+        note(remark)
     if result.outcome == "out_of_steps":
-        _note("the step limit came before an answer; raise it with --max-steps")
+        note("the step limit came before an answer; raise it with --max-steps")
 
 
 def checked(result: CheckResult, spec: Spec, stages: bool, as_json: bool) -> None:
     if as_json:
-        _print_json(result)
+        print_json(result)
     elif result.divergence:
         print(*_diverged(result.divergence, stages), sep="\n")
     else:
         print(*_agreed(result, spec, stages), sep="\n")
-    for note in result.longest_run.notes if result.longest_run else ():
-        _note(note)
+    for remark in result.longest_run.notes if result.longest_run else ():
+        note(remark)
     if result.out_of_steps:
-        _note(
+        note(
             f"{counted(result.out_of_steps, 'run')} reached the step limit, and "
             "later steps were not compared; raise it with --max-steps"
         )
@@ -159,10 +170,13 @@ def _agreed(result: CheckResult, spec: Spec, stages: bool) -> Iterator[str]:
         f"ok: {'every stage' if stages else 'the network'} follows {spell(spec.name)} "
         f"at every step ({counted(result.steps, 'step')}, {counted(result.runs, 'run')})"
     )
-    if result.longest_run:
+    if not result.longest_run:
+        yield f"{result.accepted:,} accepted, {result.runs - result.accepted:,} rejected"
+    else:
         stores = spec.stores if isinstance(spec, Machine) else ()
         blanks = {store.name: store.blank for store in stores if isinstance(store, Tape)}
-        ending, *contents = RunView(blanks, _CELLS_IN_A_CHECK).summary(result.longest_run)
+        view = RunView(blanks if isinstance(spec, Machine) else None, _CELLS_IN_A_CHECK)
+        ending, *contents = view.summary(result.longest_run)
         yield ending if result.runs == 1 else f"longest run: {ending}"
         yield from contents
 
@@ -178,8 +192,8 @@ def _diverged(divergence: Divergence, stages: bool) -> Iterator[str]:
 
 def samples(listed: SampleList, as_json: bool) -> None:
     if as_json:
-        _print_json(listed)
+        print_json(listed)
         return
     width = max(len(sample.name) for sample in listed.samples)
     for sample in listed.samples:
-        print(f"sample:{sample.name:<{width}}  {sample.kind:<7}  {sample.description}")
+        print(f"sample:{sample.name:<{width}}  {sample.kind:<8}  {sample.description}")

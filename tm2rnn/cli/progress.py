@@ -10,7 +10,7 @@ _SECONDS_BETWEEN_UPDATES = 0.05
 
 @contextmanager
 def progress_bar(
-    verb: str, total: int | None, *, shown: bool = True
+    verb: str, total: int | None, *, unit: str = "steps", shown: bool = True
 ) -> Iterator[Callable[[int], None] | None]:
     if not (shown and sys.stderr.isatty()):
         yield None
@@ -18,7 +18,7 @@ def progress_bar(
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 
-    count = TextColumn("{task.completed:,} steps{task.fields[bound]}")
+    count = TextColumn("{task.completed:,} " + unit + "{task.fields[bound]}")
     columns = (TextColumn("{task.description}"), BarColumn(), count, TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
         # The first run after an install waits here for Numba.

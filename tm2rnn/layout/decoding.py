@@ -26,7 +26,7 @@ class Garbled:
 class Decoded:
     """A configuration, any part of which may be garbled."""
 
-    state: str | Garbled
+    state: str | Garbled | None
     rule: str | Garbled | None
     stores: Mapping[str, Contents | Garbled]
 
@@ -54,7 +54,7 @@ class _Indicators(Generic[Key]):
         for key, value in values.items():
             for name, weight in self._readers.get(key, ()):
                 levels[name] = levels.get(name, 0) + weight * value
-        lit = [(name, level) for name, level in levels.items() if level]
+        lit = sorted((name, level) for name, level in levels.items() if level)
         if not lit:
             return None
         if len(lit) == 1 and lit[0][1] == 1:
@@ -66,15 +66,18 @@ class _Indicators(Generic[Key]):
 class Decoder(Generic[Key]):
     def __init__(self, layout: Layout[Key]) -> None:
         self._stores = layout.stores
+        self._no_state = None if layout.realtime else Garbled("no state")
         self._states = _Indicators(layout.states)
         self._rules = _Indicators(layout.rules)
 
-    def decode(self, values: Vector[Key]) -> Decoded:
+    def decode(self, values: Vector[Key], stores_from: Vector[Key] | None = None) -> Decoded:
+        """`stores_from` is the layer that holds the stores, if that is another one."""
+        held = values if stores_from is None else stores_from
         state = self._states.which(values)
         return Decoded(
-            Garbled("no state") if state is None else state,
+            self._no_state if state is None else state,
             self._rules.which(values),
-            {store.name: _contents(store, values) for store in self._stores},
+            {store.name: _contents(store, held) for store in self._stores},
         )
 
 

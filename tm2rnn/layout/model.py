@@ -79,6 +79,9 @@ class Layout(Generic[Key]):
     input: Input
     """The input that the initial values encode."""
     undefined_in: Sequence[str] = ()
+    realtime: bool = False
+    """If so, `states` and `rules` tell of the token just read, the stores' numbers follow a step
+    later, and `input` is only what to read by default."""
 
     @property
     def input_store(self) -> StoreLayout[Key] | None:
@@ -113,4 +116,5 @@ class Layout(Generic[Key]):
             seeds,
             self.input,
             self.undefined_in,
+            self.realtime,
         )

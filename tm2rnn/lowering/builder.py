@@ -25,6 +25,8 @@ class Draft:
     may_exceed_one: bool
     terms: Sequence[Term] = ()
     constant: Number = 0
+    tokens: Sequence[str] = ()
+    """Each has the weight 1."""
     starts_on: bool = False
 
 
@@ -55,6 +57,7 @@ class Builder:
     def drive(self, unit: Draft, terms: Iterable[Term], constant: Number = 0) -> None:
         unit.terms, unit.constant = [term for term in terms if term[0]], constant
         weights = sum(len(form.terms) for _, form in unit.terms) * (1 + unit.may_exceed_one)
+        weights += len(unit.tokens)
         self.expect(weights=weights)
         self._weights += weights
 
@@ -78,6 +81,7 @@ class Builder:
             name: Unit(
                 "relu" if draft.is_count else "sat",
                 combine(draft.terms, draft.constant),
+                dict.fromkeys(draft.tokens, ONE),
                 initial=ONE if draft.starts_on else ZERO,
                 never_exceeds_one=not (draft.is_count or draft.may_exceed_one),
             )

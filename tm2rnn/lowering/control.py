@@ -6,13 +6,15 @@ rule that fires now. A guard on a cell that this rule pushes is settled at compi
 any other cell becomes a guard on the place where that cell is now.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from math import prod
 from typing import NamedTuple, TypeAlias
 
 from tm2rnn import limits
 from tm2rnn.lowering.builder import Builder
 from tm2rnn.lowering.stack_machine import (
+    TOKEN,
     Cell,
     Condition,
     CounterEffect,
@@ -45,17 +47,21 @@ class _Origin(NamedTuple):
 _Arrivals: TypeAlias = Mapping[tuple[_Origin, ...], Sequence[int]]
 
 
-def plan_entries(machine: StackMachine, builder: Builder) -> list[list[Entry]]:
-    """Each transition's entries. One without a condition has none, as it needs no unit."""
-    tested = {state: _tested_cells(machine, state) for state in machine.states}
-    arrivals: dict[str, dict[tuple[_Origin, ...], list[int]]] = {
-        each: {} for each in machine.states
-    }
+def plan_entries(
+    machine: StackMachine, choices: Sequence[Transition], builder: Builder
+) -> list[list[Entry]]:
+    """The entries of each choice. One without a condition has none, as it needs no unit."""
+    cells: dict[str, set[Cell]] = {state: set() for state in machine.states}
+    for choice in choices:
+        cells[choice.state].update(choice.condition or ())
+    tested = {state: sorted(each - {TOKEN}) for state, each in cells.items()}
+    arrivals: dict[str, dict[tuple[_Origin, ...], list[int]]] = {state: {} for state in cells}
     for index, transition in enumerate(machine.transitions):
         origins = tuple(_origin(transition, cell) for cell in tested[transition.target])
         arrivals[transition.target].setdefault(origins, []).append(index)
 
-    pairs = {state: len(arrivals[state]) * len(machine.leaving[state]) for state in machine.states}
+    leaving = Counter(choice.state for choice in choices)
+    pairs = {state: len(arrivals[state]) * count for state, count in leaving.items()}
     if sum(pairs.values()) > limits.RULE_PAIRS:
         raise builder.too_large(
             f"{sum(pairs.values()):,} pairs of consecutive rules told apart, "
@@ -66,18 +72,16 @@ def plan_entries(machine: StackMachine, builder: Builder) -> list[list[Entry]]:
         []
         if each.condition is None
         else _entries(each.condition, tested[each.state], arrivals[each.state])
-        for each in machine.transitions
+        for each in choices
     ]
 
 
-def _conditions(machine: StackMachine, state: str) -> Iterator[Condition]:
-    for index in machine.leaving[state]:
-        if (condition := machine.transitions[index].condition) is not None:
-            yield condition
-
-
-def _tested_cells(machine: StackMachine, state: str) -> list[Cell]:
-    return sorted({cell for condition in _conditions(machine, state) for cell in condition})
+def pull_back(after: Condition, transition: Transition) -> Condition | None:
+    """What must hold before the transition for this to hold after it, or None if it cannot."""
+    tests = _pull_back(
+        list(enumerate(after.values())), [_origin(transition, cell) for cell in after]
+    )
+    return None if tests is None else dict(tests)
 
 
 def _origin(transition: Transition, cell: Cell) -> _Origin:
@@ -125,7 +129,8 @@ def _counts_before(after: Ranges, change: CounterEffect) -> Ranges:
 
 def guards_cover_everything(machine: StackMachine, state: str) -> bool:
     """Whether one of the state's conditions always holds. They are disjoint, so cases just add."""
-    conditions = list(_conditions(machine, state))
+    leaving = (machine.transitions[index] for index in machine.leaving[state])
+    conditions = [each.condition for each in leaving if each.condition is not None]
     cases: dict[Cell, int] = {}
     for condition in conditions:
         for cell, ranges in condition.items():

@@ -6,13 +6,13 @@ read 0. So half a tape is a stack too: one on which 0, the blank, may also be pu
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from tm2rnn.configuration import Configuration, Contents, TapeContents
-from tm2rnn.inputs import Input, StoreKind
+from tm2rnn.exact import Rational
+from tm2rnn.inputs import StoreKind
 from tm2rnn.layout.model import Part
 from tm2rnn.ranges import Ranges, contains
 
@@ -41,10 +41,20 @@ class Cell(NamedTuple):
     depth: int = 0
 
 
+TOKEN = Cell(-1)
+"""In a condition, the token being read."""
+
+OPENING = ""
+"""The state from which a realtime machine reads `$`. No spec can have a state of this name."""
+
 Item: TypeAlias = int | Cell
 """A reading known at compile time, or a copy of what a cell held before the step."""
 
 Condition: TypeAlias = Mapping[Cell, Ranges]
+
+
+def holds_when_empty(condition: Condition) -> bool:
+    return all(contains(ranges, 0) for ranges in condition.values())
 
 
 class StackEffect(NamedTuple):
@@ -66,6 +76,10 @@ class CounterEffect(NamedTuple):
     down: int = 0
     up: int = 0
 
+    def then(self, other: CounterEffect) -> CounterEffect:
+        left = self.up - other.down
+        return CounterEffect(self.down + max(-left, 0), max(left, 0) + other.up)
+
 
 Effect: TypeAlias = StackEffect | CounterEffect
 
@@ -82,6 +96,15 @@ class Transition:
     """By register. One that is left alone has no entry."""
 
 
+class Case(NamedTuple):
+    """Part of a clause. The cases of one kind are disjoint."""
+
+    state: str
+    condition: Condition
+    weights: Sequence[Rational]
+    """Of a prediction: for each token, and then for the end."""
+
+
 @dataclass(frozen=True)
 class StackMachine:
     name: str
@@ -89,10 +112,15 @@ class StackMachine:
     states: Sequence[str]
     start: str
     transitions: Sequence[Transition]
-    accepting: Sequence[str]
-    input: str | None
-    output: str | None
-    undefined_in: Sequence[str]
+    # For a machine that runs until it stops:
+    accepting: Sequence[str] = ()
+    input: str | None = None
+    output: str | None = None
+    undefined_in: Sequence[str] = ()
+    # For a realtime one, in which every transition reads a token:
+    alphabet: Sequence[str] = ()
+    accept: Sequence[Case] | None = None
+    predict: Sequence[Case] | None = None
 
     @cached_property
     def leaving(self) -> Mapping[str, Sequence[int]]:
@@ -101,73 +129,3 @@ class StackMachine:
         for index, transition in enumerate(self.transitions):
             indices[transition.state].append(index)
         return indices
-
-
-class StackMachineRun:
-    """The meaning of a stack machine. A stack is a list with its top last."""
-
-    def __init__(self, machine: StackMachine, given: Input) -> None:
-        self._machine = machine
-        self._state = machine.start
-        self._stacks: dict[int, list[int]] = {}
-        self._counts: dict[int, int] = {}
-        for number, register in enumerate(machine.registers):
-            held = given if register.store == machine.input else Input()
-            if register.is_counter:
-                self._counts[number] = held.count
-            else:
-                before, onwards = held.symbols[: held.head], held.symbols[held.head :]
-                symbols = before if register.part == "left" else onwards[::-1]
-                self._stacks[number] = [register.symbols.index(symbol) for symbol in symbols]
-
-    def _read(self, item: Item) -> int:
-        if isinstance(item, int):
-            return item
-        if item.register in self._counts:
-            return self._counts[item.register]
-        stack = self._stacks[item.register]
-        return stack[-1 - item.depth] if item.depth < len(stack) else 0
-
-    def _next_transition(self) -> Transition | None:
-        for index in self._machine.leaving[self._state]:
-            transition = self._machine.transitions[index]
-            tests = (transition.condition or {}).items()
-            if all(contains(ranges, self._read(cell)) for cell, ranges in tests):
-                return transition
-        return None
-
-    def step(self) -> None:
-        transition = self._next_transition()
-        if transition is None:
-            return
-        pushed = {
-            number: [self._read(item) for item in reversed(effect.pushed)]
-            for number, effect in transition.effects.items()
-            if isinstance(effect, StackEffect)
-        }
-        for number, effect in transition.effects.items():
-            if isinstance(effect, CounterEffect):
-                self._counts[number] = max(self._counts[number] - effect.down, 0) + effect.up
-            else:
-                stack = self._stacks[number]
-                stack[max(0, len(stack) - effect.pops) :] = pushed[number]
-        self._state = transition.target
-
-    def configuration(self) -> Configuration:
-        transition = self._next_transition()
-        rule = transition.name if transition else None
-        return Configuration(self._state, rule, dict(self._stores()))
-
-    def _stores(self) -> Iterator[tuple[str, Contents]]:
-        for number, register in enumerate(self._machine.registers):
-            if register.is_counter:
-                yield register.store, self._counts[number]
-            elif register.part == "value":
-                yield register.store, self._symbols(number)
-            elif register.part == "left":
-                yield register.store, TapeContents(self._symbols(number), self._symbols(number + 1))
-
-    def _symbols(self, number: int) -> tuple[str, ...]:
-        stack, symbols = self._stacks[number], self._machine.registers[number].symbols
-        lowest = next((at for at, reading in enumerate(stack) if reading), len(stack))
-        return tuple(str(symbols[reading]) for reading in reversed(stack[lowest:]))

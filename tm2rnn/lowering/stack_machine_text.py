@@ -2,25 +2,41 @@
 
 from collections.abc import Iterator
 
-from tm2rnn.lowering.stack_machine import CounterEffect, Item, Register, StackMachine, Transition
+from tm2rnn.lowering.stack_machine import (
+    OPENING,
+    TOKEN,
+    Case,
+    CounterEffect,
+    Item,
+    Register,
+    StackMachine,
+    Transition,
+)
 from tm2rnn.names import spell
-from tm2rnn.specs.conditions import describe_counts, describe_symbols
+from tm2rnn.specs.conditions import describe_counts, describe_symbols, describe_tokens
 
 
 def format_stack_machine(machine: StackMachine) -> str:
     stopping = [state for state in machine.states if not machine.leaving[state]]
     statements = {
+        "reads": machine.alphabet,
         "input": [] if machine.input is None else [machine.input],
         "output": [] if machine.output is None else [machine.output],
-        "start": [machine.start],
-        "halt": stopping,
+        "start": [] if machine.alphabet else [machine.start],
+        "halt": [] if machine.alphabet else stopping,
         "accept": machine.accepting,
     }
-    lines = [f"machine {spell(machine.name)}", *map(_declaration, machine.registers)]
+    lines = [f"{'realtime' if machine.alphabet else 'machine'} {spell(machine.name)}"]
+    lines += map(_declaration, machine.registers)
     lines += [
         f"{word} {' '.join(map(spell, names))}" for word, names in statements.items() if names
     ]
     lines += ["", *(_transition(machine, each) for each in machine.transitions)]
+    lines += [f"accept {_left_side(machine, each)}" for each in machine.accept or ()]
+    for case in machine.predict or ():
+        weights = zip((*map(spell, machine.alphabet), "end"), case.weights, strict=True)
+        outcomes = ", ".join(f"{token} {weight}" for token, weight in weights)
+        lines.append(f"predict {_left_side(machine, case)} -> {outcomes}")
     return "\n".join(lines) + "\n"
 
 
@@ -37,20 +53,25 @@ def _declaration(register: Register) -> str:
 
 
 def _transition(machine: StackMachine, transition: Transition) -> str:
-    left = [spell(transition.state), *_guards(machine, transition)]
     right = [spell(transition.target), *_actions(machine, transition)]
-    return f"{', '.join(left)} -> {', '.join(right)}"
+    return f"{_left_side(machine, transition)} -> {', '.join(right)}"
 
 
-def _guards(machine: StackMachine, transition: Transition) -> Iterator[str]:
-    if transition.condition is None:
-        yield "otherwise"
-    for cell, ranges in (transition.condition or {}).items():
+def _left_side(machine: StackMachine, part: Transition | Case) -> str:
+    if part.state == OPENING:
+        return "read $"
+    words = [spell(part.state), *["otherwise"] * (part.condition is None)]
+    for cell, ranges in sorted((part.condition or {}).items()):
+        if cell == TOKEN:
+            words.append(describe_tokens(ranges, machine.alphabet))
+            continue
         register = machine.registers[cell.register]
+        name = _name(register) + (f"[{cell.depth}]" if cell.depth else "")
         if register.is_counter:
-            yield from describe_counts(_name(register), ranges)
+            words += describe_counts(name, ranges)
         else:
-            yield from describe_symbols(_name(register), ranges, register.symbols)
+            words += describe_symbols(name, ranges, register.symbols)
+    return ", ".join(words)
 
 
 def _actions(machine: StackMachine, transition: Transition) -> Iterator[str]:

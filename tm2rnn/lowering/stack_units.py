@@ -16,7 +16,7 @@ from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from tm2rnn.affine import Affine, combine, total
-from tm2rnn.exact import Rational
+from tm2rnn.exact import Rational, abbreviate
 from tm2rnn.layout.model import InputTest
 from tm2rnn.lowering.builder import Builder, Draft, Term
 from tm2rnn.lowering.stack_machine import Cell, Register, StackEffect
@@ -111,9 +111,11 @@ class StackUnits:
             self._builder.expect(
                 neurons=2 * words,
                 weights=2 * words * max(words * self._width // 2, 1),
-                because=f"a rule takes {counted(arriving, 'symbol')} off {self._register.kind} "
-                f"{cite(self._register.store)}, and every word of that length needs two neurons "
-                "that read all the others; use fewer symbols, or pop over several rules",
+                because=f"one step takes {counted(arriving, 'symbol')} off {self._register.kind} "
+                f"{cite(self._register.store)}, and each of the "
+                f"{abbreviate(Rational(words))} words that could follow "
+                "needs two neurons that read all the others; use fewer symbols"
+                + (", or pop over several steps" if arriving > 1 else ""),
             )
             units = {
                 word: self._declare("next", *self._spell(word), may_exceed_one=True)

@@ -45,6 +45,7 @@ def lower_to_network(circuit: Circuit) -> Network:
         alphabet=tuple(circuit.alphabet),
         neuron_names=tuple(names),
         units=len(circuit.units),
+        _weighted=bool(circuit.logits),
         _weights=Weights(drives, token_weights),
         # A sat unit starts in [0, 1], so nothing starts in excess.
         _initial={first_neuron[name]: value for name, value in circuit.initial_values().items()},

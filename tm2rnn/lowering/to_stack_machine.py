@@ -9,6 +9,7 @@ from typing import cast
 
 from tm2rnn.layout.model import PARTS
 from tm2rnn.lowering.stack_machine import (
+    TOKEN,
     Cell,
     Condition,
     CounterEffect,
@@ -19,45 +20,60 @@ from tm2rnn.lowering.stack_machine import (
     StackMachine,
     Transition,
 )
-from tm2rnn.specs.conditions import readings_by_symbol, symbols_by_reading
+from tm2rnn.specs import conditions
+from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Counter, Store
 
 
-def lower_to_stack_machine(machine: Machine) -> StackMachine:
-    """Rules that can never fire, for their guards or their state, are left out."""
-    registers = [register for store in machine.stores for register in _registers(store)]
-    # A tape's right half comes second, so this is the register that guards and writes use.
-    register_of = {register.store: number for number, register in enumerate(registers)}
-    readings = {
-        store.name: readings_by_symbol(store)
-        for store in machine.stores
-        if not isinstance(store, Counter)
-    }
-    transitions = []
-    for index in (index for indices in machine.rules_from.values() for index in indices):
-        rule, asked = machine.rules[index], machine.conditions[index]
-        if asked is None or rule.state not in machine.reachable_states:
-            continue
-        condition = {Cell(register_of[store]): ranges for store, ranges in asked.items()}
-        effects = _Effects(condition)
-        for action in rule.actions:
-            effects.add(action, register_of[action.store], readings.get(action.store, {}))
-        transitions.append(
-            Transition(
+class Translator:
+    """Puts the rules and conditions of either kind of machine in terms of registers."""
+
+    def __init__(self, machine: Automaton) -> None:
+        self._machine = machine
+        self.registers = [register for store in machine.stores for register in _registers(store)]
+        # A tape's right half comes second, so this is the register that guards and writes use.
+        self._register_of = {each.store: number for number, each in enumerate(self.registers)}
+        self._register_of[conditions.TOKEN] = TOKEN.register
+        self._readings = {
+            store.name: conditions.readings_by_symbol(store)
+            for store in machine.stores
+            if not isinstance(store, Counter)
+        }
+
+    def condition(self, asked: conditions.Condition) -> Condition:
+        return {Cell(self._register_of[store]): ranges for store, ranges in asked.items()}
+
+    def transitions(self) -> Iterator[tuple[int, Transition]]:
+        """By rule. Those that can never fire, for their guards or their state, are left out."""
+        machine = self._machine
+        for index in (index for indices in machine.rules_from.values() for index in indices):
+            rule, asked = machine.rules[index], machine.conditions[index]
+            if asked is None or rule.state not in machine.reachable_states:
+                continue
+            condition = self.condition(asked)
+            effects = _Effects(condition)
+            for action in rule.actions:
+                store = action.store
+                effects.add(action, self._register_of[store], self._readings.get(store, {}))
+            transition = Transition(
                 machine.rule_names[index],
                 str(rule.state),
                 None if rule.is_otherwise else condition,
                 str(rule.target),
                 effects.by_register(),
             )
-        )
+            yield index, transition
+
+
+def lower_to_stack_machine(machine: Machine) -> StackMachine:
+    translator = Translator(machine)
     return StackMachine(
         name=str(machine.name),
-        registers=registers,
+        registers=translator.registers,
         states=[str(state) for state in machine.states],
         start=str(machine.start),
-        transitions=transitions,
+        transitions=[transition for _, transition in translator.transitions()],
         accepting=[str(state) for state in dict.fromkeys(machine.accept)],
         input=str(machine.input_store.name) if machine.input_store else None,
         output=None if machine.output is None else str(machine.output),
@@ -66,7 +82,7 @@ def lower_to_stack_machine(machine: Machine) -> StackMachine:
 
 
 def _registers(store: Store) -> Iterator[Register]:
-    by_reading = () if isinstance(store, Counter) else symbols_by_reading(store)
+    by_reading = () if isinstance(store, Counter) else conditions.symbols_by_reading(store)
     symbols = tuple(None if symbol is None else str(symbol) for symbol in by_reading)
     for part in PARTS[store.kind]:
         yield Register(str(store.name), store.kind, part, symbols, tuple(map(str, store.symbols)))
@@ -95,9 +111,11 @@ class _Effects:
             case "right":
                 self._push(left_half, self._pop(register))
             case "+=" | "-=":
-                down, up = self._counters.get(register, CounterEffect())
-                up += cast(int, action.value) * (1 if action.verb == "+=" else -1)
-                self._counters[register] = CounterEffect(down + max(-up, 0), max(up, 0))
+                amount = cast(int, action.value)
+                change = CounterEffect(up=amount) if action.verb == "+=" else CounterEffect(amount)
+                self._counters[register] = self._counters.get(register, CounterEffect()).then(
+                    change
+                )
 
     def _push(self, register: int, item: Item) -> None:
         pops, pushed = self._stacks.get(register, StackEffect())

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 
 from tm2rnn.affine import Affine, Vector
 from tm2rnn.errors import InputError
-from tm2rnn.inputs import Input, InputLike, read_input
+from tm2rnn.inputs import Input, InputLike, read_input, read_tokens
 from tm2rnn.layout.encoding import seed_values
 from tm2rnn.layout.model import Layout
 from tm2rnn.names import cite
@@ -28,6 +28,8 @@ class Network:
     neuron_names: tuple[str, ...]
     units: int
     """How many units the circuit had before pairing."""
+    _weighted: bool
+    """Whether its spec said anything of the next token. If not, its logits are all 0."""
     _weights: Weights = field(hash=False)
     _initial: Vector[int] = field(hash=False)
     _logits: Sequence[Affine[int]] = field(hash=False)
@@ -42,6 +44,11 @@ class Network:
     def nonzeros(self) -> int:
         """The entries of W, U and b that are not zero."""
         return self._weights.nonzeros
+
+    @property
+    def _is_machine(self) -> bool:
+        """Whether it takes its input in h_0, and not as tokens."""
+        return self._layout is not None and not self._layout.realtime
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {self.neurons:,} neurons, {self.nonzeros:,} nonzeros>"
@@ -73,4 +80,6 @@ def starting_on(network: Network, given: InputLike | None, head: int | None) -> 
         )
     if given is None:
         given = layout.input.count or layout.input.symbols or ""
+    if layout.realtime:
+        return with_input(network, read_tokens(given, head, network.alphabet, network.name))
     return with_input(network, read_input(given, head, layout.input_store))

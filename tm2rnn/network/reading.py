@@ -9,7 +9,7 @@ import msgspec
 from tm2rnn.affine import Affine
 from tm2rnn.errors import InputError, NetworkError
 from tm2rnn.exact import ZERO, Rational, parse_number
-from tm2rnn.inputs import BOUNDARY, Input, read_input
+from tm2rnn.inputs import BOUNDARY, Input, read_input, read_tokens
 from tm2rnn.layout.model import PARTS, InputTest, Layout, Part, Seed, StoreLayout
 from tm2rnn.names import cite
 from tm2rnn.network import schema
@@ -66,12 +66,14 @@ class _Reader:
         data, neurons, tokens = self._data, self._neurons, self._tokens
         _require(BOUNDARY not in data.alphabet, f"`alphabet` holds '{BOUNDARY}', which is reserved")
         _require_distinct(data.alphabet, "alphabet")
+        is_machine = data.layout is not None and not data.layout.realtime
         transposed = [(token, to, weight) for to, token, weight in data.U]
         return Network(
             Path(filename).stem if data.name is None else data.name,
             alphabet=tuple(data.alphabet),
             neuron_names=tuple(data.neurons),
             units=neurons if data.units is None else data.units,
+            _weighted=not is_machine if data.weighted is None else data.weighted,
             _weights=Weights(
                 self._forms(self._rows(data.W, neurons, "W"), data.b, "b"),
                 self._rows(transposed, tokens, "U"),
@@ -88,24 +90,30 @@ class _Reader:
         except ValueError as error:
             raise _Damage(f"{cite(str(written))} in `{where}` {error}") from None
 
-    def _vector(self, entries: schema.SparseVector, size: int, where: str) -> dict[int, Rational]:
+    def _vector(
+        self, entries: schema.SparseVector, size: int, where: str, row: str = ""
+    ) -> dict[int, Rational]:
         vector: dict[int, Rational] = {}
         for index, written in entries:
             if index >= size or index in vector:
                 fault = "twice" if index in vector else f"where there are only {size}"
-                raise _Damage(f"`{where}` has the index {index} {fault}")
+                raise _Damage(f"`{where}` has the index {index} {fault}{row}")
             vector[index] = self._number(written, where)
         return {index: value for index, value in vector.items() if value}
 
     def _rows(
         self, entries: schema.SparseMatrix, size: int, where: str
     ) -> list[dict[int, Rational]]:
+        line = "column" if where == "U" else "row"
         rows: list[schema.SparseVector] = [[] for _ in range(size)]
         for row, column, written in entries:
             if row >= size:
                 raise _Damage(f"`{where}` has the index {row} where there are only {size}")
             rows[row].append((column, written))
-        return [self._vector(row, self._neurons, where) for row in rows]
+        return [
+            self._vector(row, self._neurons, where, f" (in {line} {at})")
+            for at, row in enumerate(rows)
+        ]
 
     def _forms(
         self, rows: Sequence[dict[int, Rational]], biases: schema.SparseVector, where: str
@@ -124,7 +132,10 @@ class _Reader:
         return {name: self._form(form, f"{where}.{name}") for name, form in forms.items()}
 
     def _layout(self, layout: schema.LayoutData) -> Layout[int]:
-        _require("halt" in self._data.probes, "it has a layout but no `halt` probe")
+        _require(
+            layout.realtime or "halt" in self._data.probes, "it is a machine with no `halt` probe"
+        )
+        _require(self._data.alphabet, "it has a layout but no token")
         stores = [self._store(store) for store in layout.stores]
         _require_distinct([store.name for store in stores], "layout.stores")
         store = next((each for each in stores if each.name == layout.input.store), None)
@@ -136,8 +147,9 @@ class _Reader:
             self._named_forms(layout.rules, "layout.rules"),
             layout.input.store,
             {neuron: self._seed(neuron, seed, store) for neuron, seed in layout.input.seeds},
-            _recorded_input(layout.input, store),
+            self._recorded_input(layout, store),
             tuple(layout.undefined_in),
+            layout.realtime,
         )
 
     def _store(self, store: schema.StoreData) -> StoreLayout[int]:
@@ -178,11 +190,12 @@ class _Reader:
             for test in seed
         )
 
-
-def _recorded_input(data: schema.InputData, store: StoreLayout[int] | None) -> Input:
-    try:
-        return read_input(
-            data.count if store and store.kind == "counter" else data.symbols, data.head, store
-        )
-    except InputError as error:
-        raise _Damage(f"in `layout.input`, {error.message}") from None
+    def _recorded_input(self, layout: schema.LayoutData, store: StoreLayout[int] | None) -> Input:
+        data = layout.input
+        try:
+            if layout.realtime:
+                return read_tokens(data.symbols, data.head, self._data.alphabet, "alphabet")
+            is_count = store and store.kind == "counter"
+            return read_input(data.count if is_count else data.symbols, data.head, store)
+        except InputError as error:
+            raise _Damage(f"in `layout.input`, {error.message}") from None

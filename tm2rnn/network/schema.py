@@ -59,6 +59,7 @@ class LayoutData(Struct):
     rules: dict[str, FormData]
     input: InputData
     undefined_in: list[str]
+    realtime: bool
 
 
 class NetworkData(Header):
@@ -74,3 +75,4 @@ class NetworkData(Header):
     layout: LayoutData | None = None
     name: str | None = None
     units: Natural | None = None
+    weighted: bool | None = None

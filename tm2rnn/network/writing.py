@@ -31,6 +31,7 @@ def format_network(network: Network) -> str:
         "alphabet": _json(network.alphabet),
         "neurons": _json(network.neuron_names),
         "units": _json(network.units),
+        "weighted": _json(network._weighted),
         "h0": _json(_vector(network._initial)),
         "b": _json(_constants(drives)),
         "e": _json(_constants(logits)),
@@ -98,4 +99,5 @@ def _layout(layout: Layout[int]) -> schema.LayoutData:
             [(neuron, seed_data(layout.seeds[neuron])) for neuron in sorted(layout.seeds)],
         ),
         undefined_in=list(layout.undefined_in),
+        realtime=layout.realtime,
     )

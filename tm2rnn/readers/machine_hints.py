@@ -1,10 +1,10 @@
-"""Works out what a `machine` line that does not parse was meant to be."""
+"""Works out what a `machine` or `realtime` line that does not parse was meant to be."""
 
 from contextlib import suppress
 
 from lark import Token, UnexpectedCharacters
 
-from tm2rnn.errors import Span, SpecError, located
+from tm2rnn.errors import Span, did_you_mean, located
 from tm2rnn.readers.syntax import Line, parser_for, unknown_word
 
 _STATEMENTS = {
@@ -18,6 +18,10 @@ _STATEMENTS = {
     "halt": "halt q r",
     "accept": "accept q r",
     "example": 'example "0110" head 2',
+    "realtime": "realtime NAME",
+    "reads": "reads a b",
+    "epsilon": "epsilon 1e-9",
+    "predict": "predict q, GUARDS -> a 3, end 7",
 }
 _ACTIONS = {
     "push": "push s a",
@@ -27,7 +31,9 @@ _ACTIONS = {
     "right": "right t",
 }
 _RULE = "a rule is written 'q, GUARDS -> r, ACTIONS', with commas between its parts"
-_GUARD = "guards are written 's = a', 's != a', 's in a b', 's empty', 'c > 0' or 'otherwise'"
+_GUARD = (
+    "guards are written 's = a', 's != a', 's in a b', 's empty', 'c > 0', 'read a' or 'otherwise'"
+)
 _CHANGE = "a counter changes by 'c += 2' or 'c -= 1'"
 _LOOP = "a loop ends the line, as in 'for x in a b' or 'for n in 0..4'"
 
@@ -35,9 +41,14 @@ _LOOP = "a loop ends the line, as in 'for x in a b' or 'for n in 0..4'"
 def explain(line: Line, mistake: Span) -> str:
     tokens = _tokens(line)
     first = line.first_word()
+    if first == "predict" and tokens[1:2] not in ([","], ["->"]):
+        return f"this statement is written '{_STATEMENTS[first]}'"
+    if first == "accept" and "," in tokens[2:] and "->" not in line.text:
+        return f"list states without commas; in a realtime machine guards may follow, and {_GUARD}"
     if "->" not in line.text and tokens[1:2] != [","]:
         if first in _STATEMENTS:
-            return f"this statement is written '{_STATEMENTS[first]}', with no commas"
+            commas = ", with no commas" if "," in tokens else ""
+            return f"this statement is written '{_STATEMENTS[first]}'{commas}"
         if not tokens or "=" in tokens:
             return _RULE
         raise unknown_word("statement", first, _STATEMENTS)
@@ -46,18 +57,17 @@ def explain(line: Line, mistake: Span) -> str:
     if "for" in before:
         return _LOOP
     separators = [at for at, token in enumerate(before) if token in (",", "->")]
+    if before[-2:-1] == ["->"] and before[-1] in _ACTIONS:
+        return f"the next state comes before the actions, as in '-> r, {_ACTIONS[before[-1]]}'"
     if not separators or before[separators[-1]] == "->":
         return _RULE
     phrase = tokens[separators[-1] + 1 :]
     if "->" in before:
         return _explain_action(line, phrase)
-    if phrase[:1] == ["read"]:
-        raise SpecError(
-            "a 'machine' reads no tokens",
-            line.span(phrase[0]),
-            "its input starts on a stack or tape; test that, as in 's = a'",
-        )
-    return _GUARD if "->" in line.text else _RULE
+    if phrase[:1] in (["else"], ["default"]):
+        return "did you mean 'otherwise'?"
+    similar = did_you_mean(phrase[1], ["empty"]) if phrase[1:2] not in ([], ["empty"]) else None
+    return similar or (_GUARD if "->" in line.text else _RULE)
 
 
 def _explain_action(line: Line, phrase: list[Token]) -> str:

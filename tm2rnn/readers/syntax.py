@@ -92,7 +92,9 @@ def parse_line(parser: Lark, line: Line, explain: Callable[[Line, Span], str]) -
         at_end = token.type == "$END"
         span = line.span_at(token.end_column or 1) if at_end else line.span(token)
         hint = explain(line, span)
-        if token in RESERVED:
+        if at_end and line.text[span.column - 1 :].lstrip().startswith("#"):
+            hint += "; '#' begins a comment, so as a symbol it needs quotes"
+        if token in RESERVED and token != "empty":
             hint += f"; as a name, {cite(token)} is written {in_quotes(token)}"
         message = "this line ends too soon" if at_end else f"did not expect {cite(token)} here"
         raise SpecError(message, span, hint) from None
@@ -104,7 +106,13 @@ def _stray_character(line: Line, column: int, explain: Callable[[Line, Span], st
         return SpecError("this quote is never closed", span, f"end the text with {character}")
     if character in "‘’“”":
         return SpecError("curly quotes do not quote", span, "use straight ones: ' or \"")
-    hint = f"{explain(line, span)}; in a name or symbol, {in_quotes(character)} needs quotes"
+    hint = explain(line, span)
+    if line.text.startswith(("//", ";"), column - 1):
+        hint = "comments begin with #"
+    elif character == "→":
+        hint = "the arrow is typed ->"
+    else:
+        hint += f"; or, if it is part of a name or symbol, {in_quotes(character)} needs quotes"
     return SpecError(f"did not expect {cite(character)} here", span, hint)
 
 

@@ -1,34 +1,50 @@
 """Guards as sets, which is how the compiler reasons about them.
 
 A store shows one natural number, its *reading*. A counter shows its count. A stack or tape shows 0
-for an empty stack or a blank, and 1, 2, ... for its other symbols in declared order.
+for an empty stack or a blank, and 1, 2, ... for its other symbols in declared order. The token
+being read is tested like a store, and its readings count from 0.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, reduce
 from itertools import accumulate, chain
 from operator import or_, xor
-from typing import TypeAlias, cast
+from typing import NamedTuple, TypeAlias, cast
 
 from tm2rnn.names import spell
 from tm2rnn.ranges import EVERYTHING, Range, Ranges, below, complement, intersect, ranges_of
-from tm2rnn.specs.parts import Counter, Guard, Rule, Stack, Store, Tape
+from tm2rnn.specs.parts import Counter, Guard, Guarded, Rule, Stack, Store, Tape
 
 Condition: TypeAlias = Mapping[str, Ranges]
 """The readings allowed of each store that is tested at all, in the stores' declared order."""
 
 
-def symbols_by_reading(store: Stack | Tape) -> tuple[str | None, ...]:
+TOKEN = ""
+"""The token's key in a condition, which no store can have as its name."""
+
+
+class Tokens(NamedTuple):
+    symbols: Sequence[str]
+
+
+Subject: TypeAlias = Store | Tokens
+
+
+def symbols_by_reading(store: Stack | Tape | Tokens) -> tuple[str | None, ...]:
+    if isinstance(store, Tokens):
+        return tuple(store.symbols)
     if isinstance(store, Stack):
         return (None, *store.symbols)
     return (store.blank, *(symbol for symbol in store.symbols if symbol != store.blank))
 
 
-def readings_by_symbol(store: Stack | Tape) -> dict[str | None, int]:
+def readings_by_symbol(store: Stack | Tape | Tokens) -> dict[str | None, int]:
     return {symbol: reading for reading, symbol in enumerate(symbols_by_reading(store))}
 
 
-def conditions_of(rules: Sequence[Rule], stores: Mapping[str, Store]) -> list[Condition | None]:
+def conditions_of(
+    rules: Sequence[Guarded], stores: Mapping[str, Subject]
+) -> list[Condition | None]:
     readings = {
         name: readings_by_symbol(store)
         for name, store in stores.items()
@@ -39,8 +55,10 @@ def conditions_of(rules: Sequence[Rule], stores: Mapping[str, Store]) -> list[Co
     }
     order = {name: position for position, name in enumerate(stores)}
 
-    def condition(rule: Rule) -> Condition | None:
+    def condition(rule: Guarded) -> Condition | None:
         allowed: dict[str, Ranges] = {}
+        if isinstance(rule, Rule) and rule.reads is not None:
+            allowed[TOKEN] = ranges_of(readings[TOKEN][token] for token in rule.reads)
         for guard in sorted(rule.tests, key=lambda guard: order[guard.store]):
             name = guard.store
             passing = _symbols(guard, readings[name]) if name in readings else _counts(guard)
@@ -68,21 +86,28 @@ def _counts(guard: Guard) -> Ranges:
     return complement({"!=": exactly, "<": at_least, "<=": above}[guard.test])
 
 
-def describe_rule(rule: Rule, condition: Condition, stores: Mapping[str, Store]) -> str:
+def describe_rule(rule: Guarded, condition: Condition, stores: Mapping[str, Subject]) -> str:
     guards = ["otherwise"] if rule.is_otherwise else describe(condition, stores)
     return ", ".join([spell(rule.state), *guards])
 
 
-def describe(condition: Condition, stores: Mapping[str, Store]) -> list[str]:
+def describe(condition: Condition, stores: Mapping[str, Subject]) -> list[str]:
     """The condition as guards in the language."""
     guards: list[str] = []
     for name, ranges in condition.items():
         store = stores[name]
-        if isinstance(store, Counter):
+        if isinstance(store, Tokens):
+            guards.append(describe_tokens(ranges, store.symbols))
+        elif isinstance(store, Counter):
             guards += describe_counts(spell(name), ranges)
         else:
             guards += describe_symbols(spell(name), ranges, symbols_by_reading(store))
     return guards
+
+
+def describe_tokens(ranges: Ranges, alphabet: Sequence[str]) -> str:
+    readings = chain.from_iterable(below(ranges, len(alphabet)))
+    return f"read {' '.join(spell(alphabet[reading]) for reading in readings)}"
 
 
 def describe_symbols(subject: str, ranges: Ranges, symbols: Sequence[str | None]) -> list[str]:

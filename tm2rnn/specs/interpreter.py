@@ -2,7 +2,7 @@
 
 import operator
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any, cast
 
@@ -28,17 +28,18 @@ def holds(guard: Guard, seen: str | int | None) -> bool:
     return _TESTS[guard.test](seen, guard.value)
 
 
-def starting_contents(machine: Machine, given: Input) -> dict[str, Contents]:
-    def contents(store: Store, held: Input) -> Contents:
-        if isinstance(store, Tape):
-            return TapeContents(
-                without_trailing(store.blank, held.symbols[: held.head][::-1]),
-                without_trailing(store.blank, held.symbols[held.head :]),
-            )
-        return held.symbols if isinstance(store, Stack) else held.count
+def contents_holding(store: Store, held: Input) -> Contents:
+    if isinstance(store, Tape):
+        return TapeContents(
+            without_trailing(store.blank, held.symbols[: held.head][::-1]),
+            without_trailing(store.blank, held.symbols[held.head :]),
+        )
+    return held.symbols if isinstance(store, Stack) else held.count
 
+
+def starting_contents(machine: Machine, given: Input) -> dict[str, Contents]:
     return {
-        store.name: contents(store, given if store is machine.input_store else Input())
+        store.name: contents_holding(store, given if store is machine.input_store else Input())
         for store in machine.stores
     }
 
@@ -108,15 +109,33 @@ def _bring_to_life(store: Store, contents: Contents) -> _LiveStack | _LiveTape |
     return _LiveCounter(contents) if isinstance(contents, int) else _LiveStack(contents)
 
 
+class LiveStores:
+    """Stores that guards can test and actions can change."""
+
+    def __init__(self, stores: Sequence[Store], contents: Iterable[Contents]) -> None:
+        self._stores = {
+            store.name: _bring_to_life(store, held)
+            for store, held in zip(stores, contents, strict=True)
+        }
+
+    def satisfy(self, guards: Sequence[Guard]) -> bool:
+        return all(holds(guard, self._stores[guard.store].see()) for guard in guards)
+
+    def apply(self, actions: Sequence[Action]) -> None:
+        for action in actions:
+            self._stores[action.store].do(action)
+
+    def contents(self) -> dict[str, Contents]:
+        return {name: store.contents() for name, store in self._stores.items()}
+
+
 class Interpreter:
     """One run of a machine, from any configuration."""
 
     def __init__(self, machine: Machine, state: str, contents: Mapping[str, Contents]) -> None:
         self._machine = machine
         self._state = state
-        self._stores = {
-            store.name: _bring_to_life(store, contents[store.name]) for store in machine.stores
-        }
+        self._stores = LiveStores(machine.stores, (contents[name] for name in machine.store_named))
 
     @classmethod
     def starting(cls, machine: Machine, given: Input) -> "Interpreter":
@@ -124,8 +143,7 @@ class Interpreter:
 
     def _next_rule(self) -> int | None:
         for index in self._machine.rules_from[self._state]:
-            guards = self._machine.rules[index].tests
-            if all(holds(guard, self._stores[guard.store].see()) for guard in guards):
+            if self._stores.satisfy(self._machine.rules[index].tests):
                 return index
         return None
 
@@ -135,8 +153,7 @@ class Interpreter:
         if index is None:
             return False
         rule = self._machine.rules[index]
-        for action in rule.actions:
-            self._stores[action.store].do(action)
+        self._stores.apply(rule.actions)
         self._state = rule.target
         return True
 
@@ -145,5 +162,5 @@ class Interpreter:
         return Configuration(
             self._state,
             None if index is None else self._machine.rule_names[index],
-            {name: store.contents() for name, store in self._stores.items()},
+            self._stores.contents(),
         )

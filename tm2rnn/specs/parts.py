@@ -1,11 +1,14 @@
 """The parts of a machine. Each mirrors one phrase of the language."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import ClassVar, Literal, TypeAlias
 
-from tm2rnn.errors import Span
+from tm2rnn.errors import Span, SpecError, span_of
+from tm2rnn.exact import Rational, parse_number
 from tm2rnn.inputs import InputLike, StoreKind
+from tm2rnn.names import cite
 
 
 @dataclass(frozen=True)
@@ -60,13 +63,11 @@ class Action:
 
 
 @dataclass(frozen=True, slots=True)
-class Rule:
-    """`STATE, GUARDS -> TARGET, ACTIONS`"""
+class Guarded:
+    """The left side of a rule or a clause."""
 
     state: str
     guards: Sequence[Guard] | Literal["otherwise"]
-    target: str
-    actions: Sequence[Action] = ()
     span: Span | None = field(default=None, compare=False, repr=False, kw_only=True)
 
     @property
@@ -77,6 +78,39 @@ class Rule:
     def tests(self) -> Sequence[Guard]:
         """The guards that test a store: none for `otherwise`."""
         return () if isinstance(self.guards, str) else self.guards
+
+
+@dataclass(frozen=True, slots=True)
+class Rule(Guarded):
+    """`STATE, read READS, GUARDS -> TARGET, ACTIONS`"""
+
+    target: str
+    actions: Sequence[Action] = ()
+    reads: Sequence[str] | None = field(default=None, kw_only=True)
+
+    @property
+    def is_silent(self) -> bool:
+        """In a realtime machine: it reads no token."""
+        return self.reads is None and not self.is_otherwise
+
+
+Weight: TypeAlias = int | Fraction | float | str
+"""A float stands for the decimal that it prints as, and a string is a number such as "1/3"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Clause(Guarded):
+    """`accept STATE, GUARDS` or `predict STATE, GUARDS -> WEIGHTS`, in which `end` is "$"."""
+
+    weights: Mapping[str, Weight] = field(default_factory=dict)
+
+
+def exact_weight(weight: Weight) -> Rational:
+    try:
+        return parse_number(str(weight)) if isinstance(weight, str | float) else Rational(weight)
+    except ValueError as error:
+        hint = "write a number such as 3, 0.25, 1/3 or 1e-9"
+        raise SpecError(f"{cite(str(weight))} {error}", span_of(weight), hint) from None
 
 
 @dataclass(frozen=True)

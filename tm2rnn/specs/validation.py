@@ -2,18 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
-from typing import TYPE_CHECKING, cast
+from collections.abc import Callable, Collection, Mapping, Sequence
+from types import UnionType
+from typing import TYPE_CHECKING
 
 from tm2rnn import limits
 from tm2rnn.errors import Diagnostic, InputError, SpecError, did_you_mean, span_of
-from tm2rnn.inputs import StoreKind
+from tm2rnn.inputs import InputLike, StoreKind
 from tm2rnn.names import cite, listing, spell
-from tm2rnn.specs.conditions import Condition, common_case, describe, find_overlap
-from tm2rnn.specs.parts import Action, Counter, Guard, Rule, Store, Tape
+from tm2rnn.specs.conditions import (
+    TOKEN,
+    Condition,
+    Subject,
+    common_case,
+    describe,
+    describe_rule,
+    find_overlap,
+)
+from tm2rnn.specs.parts import Action, Counter, Example, Guard, Guarded, Rule, Store, Tape
 
 if TYPE_CHECKING:
-    from tm2rnn.specs.machine import Machine
+    from tm2rnn.specs.automaton import Automaton
 
 _MOST_WARNINGS = 10
 
@@ -31,28 +40,40 @@ _VERBS: Mapping[StoreKind, Mapping[str, str]] = {
 }
 
 
-def validate(machine: Machine) -> None:
+def validate(machine: Automaton) -> None:
+    check_parts(machine.stores, Store, "stores")
+    check_parts(machine.rules, Rule, "rules")
     _check_sizes(machine)
-    _check_distinct([store.name for store in machine.stores], "a store called")
+    check_distinct([store.name for store in machine.stores], "a store called")
     for store in machine.stores:
         _check_alphabet(store)
-    parts = _PartChecker(machine.store_named)
-    for name in (machine.input, machine.output):
-        if name is not None:
-            parts.store(name)
+    parts = PartChecker(machine.store_named)
     for rule in machine.rules:
         parts.rule(rule)
     _check_states(machine)
+    subjects = machine.subjects
     for indices in machine.rules_from.values():
-        _check_deterministic(machine, indices)
-    for example in machine.examples:
+        rules = [machine.rules[at] for at in indices]
+        check_disjoint("rule", rules, [machine.conditions[at] for at in indices], subjects)
+
+
+def check_examples(examples: Sequence[Example], read: Callable[[InputLike, int], object]) -> None:
+    check_parts(examples, Example, "examples")
+    for example in examples:
         try:
-            machine.read_input(example.input, example.head)
+            read(example.input, example.head)
         except InputError as error:
             raise SpecError(error.message, span_of(example.input), error.hint) from None
 
 
-def _check_sizes(machine: Machine) -> None:
+def check_parts(parts: object, kind: type | UnionType, what: str) -> None:
+    """For specs built from objects."""
+    if not (isinstance(parts, Sequence) and all(isinstance(part, kind) for part in parts)):
+        name = kind.__name__ if isinstance(kind, type) else "Stack, Tape or Counter"
+        raise SpecError(f"{what} must be a list of {name}")
+
+
+def _check_sizes(machine: Automaton) -> None:
     if len(machine.stores) > limits.STORES:
         raise SpecError(
             f"{len(machine.stores):,} stores are past the limit of {limits.STORES:,}",
@@ -65,7 +86,7 @@ def _check_sizes(machine: Machine) -> None:
         )
 
 
-def _check_distinct(names: Sequence[str], what: str) -> None:
+def check_distinct(names: Sequence[str], what: str) -> None:
     seen = set()
     for name in names:
         if not isinstance(name, str) or not name:
@@ -89,7 +110,7 @@ def _check_alphabet(store: Store) -> None:
             f"it needs at least one, and the limit is {limits.SYMBOLS:,}",
             span_of(store.name),
         )
-    _check_distinct(store.symbols, "a symbol")
+    check_distinct(store.symbols, "a symbol")
     if isinstance(store, Tape) and store.blank not in store.symbols:
         raise SpecError(
             f"the blank {cite(store.blank)} is not a symbol of tape {cite(store.name)}",
@@ -98,17 +119,20 @@ def _check_alphabet(store: Store) -> None:
         )
 
 
-class _PartChecker:
+class PartChecker:
     """Checks guards and actions against the stores that they name."""
 
     def __init__(self, stores: Mapping[str, Store]) -> None:
         self._stores = stores
         self._symbols = {name: frozenset(store.symbols) for name, store in stores.items()}
 
-    def store(self, name: str) -> Store:
+    def store(self, name: str, operand: object = None) -> Store:
         if name in self._stores:
             return self._stores[name]
         shown = spell(str(name))
+        if operand in self._stores:
+            hint = f"name the store first, and then the symbol: {spell(str(operand))} {shown}"
+            raise SpecError(f"{cite(str(name))} is not a stack or tape", span_of(operand), hint)
         raise SpecError(
             f"unknown stack, tape or counter {cite(str(name))}",
             span_of(name),
@@ -116,15 +140,20 @@ class _PartChecker:
             or f"declare it, as in 'stack {shown} over a b' or 'counter {shown}'",
         )
 
+    def guards(self, part: Guarded) -> None:
+        if isinstance(part.guards, str) and not part.is_otherwise:
+            raise SpecError(f"guards are a list of Guard, or 'otherwise', not {cite(part.guards)}")
+        check_parts(part.tests, Guard, "guards")
+        for guard in part.tests:
+            self._guard(guard)
+
     def rule(self, rule: Rule) -> None:
-        if isinstance(rule.guards, str) and not rule.is_otherwise:
-            raise SpecError(f"guards are a list of Guard, or 'otherwise', not {cite(rule.guards)}")
+        self.guards(rule)
+        check_parts(rule.actions, Action, "actions")
         if len(rule.actions) > limits.ACTIONS_OF_A_RULE:
             raise SpecError(
                 f"this rule is past the limit of {limits.ACTIONS_OF_A_RULE:,} actions", rule.span
             )
-        for guard in rule.tests:
-            self._guard(guard)
         moved = set()
         for action in rule.actions:
             self._action(action)
@@ -148,6 +177,7 @@ class _PartChecker:
             self._operand(store, guard.value)
 
     def _action(self, action: Action) -> None:
+        self.store(action.store, action.value)
         store = self._store_allowing(action.store, action.verb, _VERBS)
         if action.verb in ("pop", "left", "right"):
             _refuse_operand(action.verb, action.value)
@@ -191,13 +221,12 @@ def _refuse_operand(word: str, value: object) -> None:
         raise SpecError(f"{cite(word)} takes no value, but was given {value!r}")
 
 
-def _check_states(machine: Machine) -> None:
-    for field in ("halt", "accept"):
-        if isinstance(getattr(machine, field), str):
-            raise SpecError(f"{field} is a list of states, not one string")
-    _check_distinct(machine.states, "a state")
+def _check_states(machine: Automaton) -> None:
+    if isinstance(machine.halt, str):
+        raise SpecError("halt is a list of states, not one string")
+    check_distinct(machine.states, "a state")
     with_rules = {rule.state for rule in machine.rules}
-    known = with_rules.union(machine.halt, machine.accept)
+    known = with_rules.union(machine.halt, machine.accepting_states)
     for state in (machine.start, *(rule.target for rule in machine.rules)):
         if state not in known:
             on_purpose = f"if the machine should stop there, add 'halt {spell(str(state))}'"
@@ -216,48 +245,64 @@ def _check_states(machine: Machine) -> None:
             )
 
 
-def _check_deterministic(machine: Machine, indices: Sequence[int]) -> None:
-    if len(indices) < 2:
+def check_disjoint(
+    what: str,
+    parts: Sequence[Guarded],
+    conditions: Sequence[Condition | None],
+    subjects: Mapping[str, Subject],
+) -> None:
+    """No two of one state's rules, or of its predictions, may hold at once."""
+    if len(parts) < 2:
         return
-    if len(indices) > limits.RULES_OF_A_STATE:
-        rule = machine.rules[indices[limits.RULES_OF_A_STATE]]
+    state = cite(parts[0].state)
+    if len(parts) > limits.RULES_OF_A_STATE:
         raise SpecError(
-            f"state {cite(rule.state)} has {len(indices):,} rules, "
+            f"state {state} has {len(parts):,} {what}s, "
             f"past the limit of {limits.RULES_OF_A_STATE:,}",
-            rule.span,
+            parts[limits.RULES_OF_A_STATE].span,
             "one guard can cover many symbols, as in 's in a b c' or 's != a'",
         )
-    fallbacks = [machine.rules[at] for at in indices if machine.rules[at].is_otherwise]
+    fallbacks = [part for part in parts if part.is_otherwise]
     if len(fallbacks) > 1:
         raise SpecError(
-            f"state {cite(fallbacks[0].state)} has two 'otherwise' rules",
+            f"state {state} has two 'otherwise' {what}s",
             fallbacks[1].span,
             "keep one, or give the other its own guards",
             Diagnostic("note", "the first is here", fallbacks[0].span),
         )
     guarded = [
-        at
-        for at in indices
-        if not machine.rules[at].is_otherwise and machine.conditions[at] is not None
+        (part, condition)
+        for part, condition in zip(parts, conditions, strict=True)
+        if not part.is_otherwise and condition is not None
     ]
-    conditions = [cast(Condition, machine.conditions[at]) for at in guarded]
-    if overlap := find_overlap(conditions):
-        first, second = (guarded[at] for at in overlap)
-        case = describe(common_case(*(conditions[at] for at in overlap)), machine.store_named)
+    if overlap := find_overlap([condition for _, condition in guarded]):
+        (first, one), (second, other) = (guarded[at] for at in overlap)
+        case = describe(common_case(one, other), subjects)
         when = f"when {' and '.join(case)}" if case else "whatever the stores hold"
+        if first.span and second.span and first.span.line == second.span.line:
+            message = f"'for' makes two {what}s of state {state} that both apply {when}"
+            raise SpecError(
+                message, second.span, "use each variable in a guard, and list each value once"
+            )
+        one_is_silent = TOKEN in subjects and any(
+            isinstance(each, Rule) and each.is_silent for each in (first, second)
+        )
         raise SpecError(
-            f"two rules of state {cite(machine.rules[first].state)} both apply {when}",
-            machine.rules[second].span,
-            "narrow the guards of one, or let it take what is left with 'otherwise'",
+            f"two {what}s of state {state} both apply {when}",
+            second.span,
+            "a rule without 'read' runs as soon as it applies; give the two guards that exclude "
+            "each other"
+            if one_is_silent
+            else "narrow the guards of one, or let it take what is left with 'otherwise'",
             Diagnostic(
                 "note",
-                f"the other rule is {cite(machine.rule_names[first])}",
-                machine.rules[first].span,
+                f"the other {what} is {cite(describe_rule(first, one, subjects))}",
+                first.span,
             ),
         )
 
 
-def find_warnings(machine: Machine) -> list[Diagnostic]:
+def find_warnings(machine: Automaton) -> list[Diagnostic]:
     unreachable = [state for state in machine.states if state not in machine.reachable_states]
     # A `for` may well produce some contradictions; only a line with nothing else is suspect.
     rules = list(zip(machine.rules, machine.conditions, strict=True))

@@ -10,8 +10,9 @@ from tm2rnn.circuit.model import Circuit
 from tm2rnn.inputs import BOUNDARY, Input
 from tm2rnn.lowering.to_network import neuron_names
 from tm2rnn.network.model import Network
-from tm2rnn.running import Course, Observer, RunResult
-from tm2rnn.verify.comparison import Difference, Fault, compare_read_outs
+from tm2rnn.observing import Observer
+from tm2rnn.running import Course
+from tm2rnn.verify.comparison import Agreement, Difference, Fault, compare_read_outs
 
 _ReadOuts: TypeAlias = Mapping[str, Mapping[str, Affine[Key]]]
 """A stage's forms, by kind (unit, probe or logit) and name."""
@@ -46,7 +47,7 @@ class CircuitLockstep:
 
     def follow(
         self, given: Input | None, run: Run, report: Callable[[], None]
-    ) -> Fault | RunResult:
+    ) -> Fault | Agreement:
         circuit, optimized, course = self._circuit, self._optimized, self._course(given)
         tokens = (*self._network.alphabet, BOUNDARY)
         halt = circuit.probes.get("halt", Affine({}))
@@ -58,7 +59,7 @@ class CircuitLockstep:
             if difference := self._compare(expected, self._in_network, run.hidden()):
                 return Fault(run.steps, "network", difference)
             if run.steps == course.last_step or halt.evaluate(expected):
-                return course.conclude(self._observer, run)
+                return Agreement.on(course.conclude(self._observer, run))
             token = tokens[course.tokens.at(run.steps)]
             expected = circuit.step(expected, token)
             if optimized:

@@ -1,6 +1,6 @@
 """Compares one step exactly, and says how it differs in the user's terms."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple, cast
 
@@ -10,6 +10,8 @@ from tm2rnn.exact import Rational, abbreviate, pack
 from tm2rnn.layout.decoding import Decoded, Decoder, Garbled, describe_cell
 from tm2rnn.layout.model import Part
 from tm2rnn.names import spell
+from tm2rnn.observing import RunResult
+from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Store, Tape
 
@@ -28,26 +30,52 @@ class Fault(NamedTuple):
     difference: Difference
 
 
+class Agreement(NamedTuple):
+    """A run in which nothing went wrong."""
+
+    steps: int
+    accepted: bool | None
+    out_of_steps: bool = False
+    result: RunResult | None = None
+
+    @classmethod
+    def on(cls, result: RunResult) -> "Agreement":
+        return cls(result.steps, result.accepted, result.outcome == "out_of_steps", result)
+
+
 def compare_configurations(
-    machine: Machine, expected: Configuration, found: Configuration | Decoded
+    machine: Automaton, expected: Configuration, found: Configuration | Decoded
 ) -> Difference | None:
     if found.state != expected.state:
-        return Difference("state", spell(expected.state), _describe(found.state, spell))
-    for store in machine.stores:
-        should_hold, holds = expected.stores[store.name], found.stores[store.name]
-        if holds != should_hold:
-            return Difference(
-                f"{store.kind} {spell(store.name)}", *_contrast(store, should_hold, holds)
-            )
+        return Difference("state", _state(expected.state), _state(found.state))
+    if difference := compare_stores(machine, expected.stores, found.stores):
+        return difference
     if found.rule != expected.rule:
-        return Difference(
-            "rule", expected.rule or "no rule", _describe(found.rule or "no rule", str)
-        )
+        return Difference("rule", _rule(expected.rule), _rule(found.rule))
     return None
 
 
-def _describe(part: str | Garbled, write: Callable[[str], str]) -> str:
-    return part.description if isinstance(part, Garbled) else write(part)
+def compare_stores(
+    machine: Automaton, expected: Mapping[str, Contents], found: Mapping[str, Contents | Garbled]
+) -> Difference | None:
+    """Only the stores that `expected` has are compared."""
+    for name, should_hold in expected.items():
+        if found[name] != should_hold:
+            store = machine.store_named[name]
+            return Difference(
+                f"{store.kind} {spell(name)}", *_contrast(store, should_hold, found[name])
+            )
+    return None
+
+
+def _state(state: str | Garbled | None) -> str:
+    return (
+        state.description if isinstance(state, Garbled) else spell(state) if state else "no state"
+    )
+
+
+def _rule(rule: str | Garbled | None) -> str:
+    return rule.description if isinstance(rule, Garbled) else rule or "no rule"
 
 
 def _contrast(store: Store, expected: Contents, found: Contents | Garbled) -> tuple[str, str]:
@@ -135,10 +163,10 @@ def compare_read_outs(
     for name, level in expected.items():
         found = forms[name].evaluate(values)
         if found != level:
-            return Difference(f"{kind} {spell(name)}", *_contrast_numbers(level, found))
+            return Difference(f"{kind} {spell(name)}", *contrast_numbers(level, found))
     return None
 
 
-def _contrast_numbers(expected: Rational, found: Rational) -> tuple[str, str]:
+def contrast_numbers(expected: Rational, found: Rational) -> tuple[str, str]:
     one, other = abbreviate(expected), abbreviate(found)
     return one, other if other != one else f"that, plus {abbreviate(found - expected)}"

@@ -7,18 +7,18 @@ The kernel sums the layout's forms as read-outs. Those of the interpreter's stat
 1, and all the others and `halt` 0. A stack's read-out is `head + scale * tail`, and must equal the
 number that the interpreter's cells spell. To compare them in constant time:
 
-- Beside each cell lie `bits`, the first 62 bits of the number spelt from that cell down, and a
-  `stamp` that is new whenever the cell may have changed. Cells under an unchanged cell are
-  unchanged too, so a stamp stands for the whole contents from its cell down. All zeros has stamp 0.
-- The head is compared with `bits` directly. The tail is compared limb by limb, and each node
-  remembers the stamp and bit offset that it matched. Nodes never change, so the walk can end at the
-  first node that has matched the very place now asked of it.
+- Beside each cell lie `bits`, the first 62 bits of the number spelt from that cell down, and
+  whether any cell from there down is `marked`, that is, not zero. The head is compared with `bits`.
+- The tail is compared limb by limb, and each cell remembers the node that it `matched`. Nodes never
+  change, and a cell forgets whenever it may have changed, which must happen before any under it
+  can. So the walk ends at the first cell that has already matched the node now in its place.
 """
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tm2rnn.backends.kernel import loops
 from tm2rnn.backends.kernel.loops import DONE, NO_TAIL, POOL_FULL, STEPS, Matrix, State
@@ -49,25 +49,24 @@ class Plan(NamedTuple):
 
 
 class Mirror(NamedTuple):
+    """Arrays that run parallel to the interpreter's cells."""
+
     bits: Ints
-    stamps: Ints
-    last_stamp: Ints
-    matched: Ints  # By tail node.
+    marked: NDArray[np.bool_]
+    matched: Ints  # A node, with the bit of the cell at which it begins.
 
 
 @inlined
 def _refresh(plan: Plan, memory: Memory, mirror: Mirror, number: int, cells: int) -> None:
     down, digit_bits = plan.numbers[number, DOWN], plan.numbers[number, DIGIT_BITS]
     under = memory.positions[plan.numbers[number, STORE]] + plan.numbers[number, TOP] + cells * down
-    bits, stamp = mirror.bits[under], mirror.stamps[under]
+    bits, marked = mirror.bits[under], mirror.marked[under]
     for _ in range(cells):
         under -= down
         digit = plan.digits[plan.numbers[number, FIRST_DIGIT] + memory.cells[under]]
         bits = digit << (_WINDOW_BITS - digit_bits) | bits >> digit_bits
-        if digit or stamp:
-            mirror.last_stamp[0] += 1
-            stamp = mirror.last_stamp[0]
-        mirror.bits[under], mirror.stamps[under] = bits, stamp
+        marked |= digit != 0
+        mirror.bits[under], mirror.marked[under], mirror.matched[under] = bits, marked, 0
 
 
 @inlined
@@ -90,19 +89,20 @@ def _number_matches(
         return False
 
     node = state.sum_tails[row] if scale else np.uint32(NO_TAIL)
-    while mirror.stamps[cell]:
+    while mirror.marked[cell]:
         cells = np.int64(np.uint32(offset) // np.uint32(digit_bits))
         cell, offset = cell + cells * down, offset - cells * digit_bits
         bits = (mirror.bits[cell] & (_WINDOW >> offset)) << offset
         if node == NO_TAIL:
-            return bool(not bits and not mirror.stamps[cell + down])
+            return bool(not bits and not mirror.marked[cell + down])
         if bits >> (_WINDOW_BITS - state.limb_bits) != state.limbs[node]:
             return False
-        place = mirror.stamps[cell] << 6 | offset
-        if mirror.stamps[cell] and mirror.matched[node] == place:
-            return True
-        # If the rest then fails to match, the caller throws the whole mirror away.
-        mirror.matched[node] = place
+        if offset < state.limb_bits:  # Only the first node to begin in a cell is remembered.
+            match = np.int64(node) << 6 | offset
+            if mirror.matched[cell] == match:
+                return True
+            # If the rest then fails to match, the caller throws the whole mirror away.
+            mirror.matched[cell] = match
         node, offset = state.rests[node], offset + state.limb_bits
     return bool(node == NO_TAIL)
 

@@ -4,45 +4,62 @@ from collections.abc import Collection
 
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.errors import NetworkError
-from tm2rnn.layout.model import StoreLayout
+from tm2rnn.layout.model import Layout, StoreLayout
+from tm2rnn.loading import Spec
 from tm2rnn.names import cite, listing
 from tm2rnn.network.model import Network
+from tm2rnn.specs.automaton import Automaton
+from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Store, Tape
 
 
-def require_fit(spec: Machine | Circuit, network: Network) -> None:
+def require_fit(spec: Spec, network: Network) -> None:
     if not isinstance(network, Network):
         raise NetworkError(
             f"expected a compiled network to check, not {type(network).__name__}",
             hint="save one with 'tm2rnn compile SPEC -o FILE.json'",
         )
-    reason = _misfit(spec, network) if isinstance(spec, Machine) else _circuit_misfit(spec, network)
-    if reason:
+    if reason := _misfit(spec, network):
         raise NetworkError(
             f"network {cite(network.name)} does not fit spec {cite(spec.name)}: {reason}",
             hint="give the spec that it was compiled from, or compile this one again",
         )
 
 
-def _misfit(machine: Machine, network: Network) -> str | None:
+def _misfit(spec: Spec, network: Network) -> str | None:
     layout = network._layout
+    if not isinstance(spec, Machine) and (
+        reason := _differing("token", network.alphabet, spec.alphabet)
+    ):
+        return reason
+    if isinstance(spec, Circuit):
+        return _differing("probe", network._probes, spec.probes)
+    if isinstance(spec, Language):
+        needed = {"accept": True}
+    elif reason := _layout_misfit(spec, layout):
+        return reason
+    else:
+        has_output = isinstance(spec, Machine) and spec.output is not None
+        needed = {"accept": bool(spec.accept), "output": has_output}
+    in_spec = [name for name, is_needed in needed.items() if is_needed]
+    return _differing("probe", needed.keys() & network._probes.keys(), in_spec)
+
+
+def _layout_misfit(machine: Automaton, layout: Layout[int] | None) -> str | None:
     if layout is None:
         return "it has no layout, so no configuration can be read from it"
+    if layout.realtime == isinstance(machine, Machine):
+        return "one of the two reads tokens in real time, and the other does not"
     if reason := _differing("store", [store.name for store in layout.stores], machine.store_named):
         return reason
     for laid_out in layout.stores:
         if reason := _store_misfit(laid_out, machine.store_named[laid_out.name]):
             return reason
-    if layout.input_name != (machine.input_store and machine.input_store.name):
+    takes_input = machine.input_store if isinstance(machine, Machine) else None
+    if layout.input_name != (takes_input.name if takes_input else None):
         return "it takes its input in a different store"
-    needed = {"accept": bool(machine.accept), "output": machine.output is not None}
-    missing = [
-        name for name, is_needed in needed.items() if is_needed and name not in network._probes
-    ]
-    return _differing("state", layout.states, machine.states) or (
-        f"it has no probe {cite(missing[0])}" if missing else None
-    )
+    return _differing("state", layout.states, machine.states)
 
 
 def _store_misfit(laid_out: StoreLayout[int], store: Store) -> str | None:
@@ -56,12 +73,6 @@ def _store_misfit(laid_out: StoreLayout[int], store: Store) -> str | None:
     if isinstance(store, Tape) and laid_out.blank != store.blank:
         return f"its tape {cite(store.name)} has a different blank"
     return None
-
-
-def _circuit_misfit(circuit: Circuit, network: Network) -> str | None:
-    return _differing("token", network.alphabet, circuit.alphabet) or _differing(
-        "probe", network._probes, circuit.probes
-    )
 
 
 def _differing(what: str, in_network: Collection[str], in_spec: Collection[str]) -> str | None:

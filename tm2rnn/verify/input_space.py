@@ -31,7 +31,6 @@ class InputSpace:
         return (Input(word) for size in sizes for word in product(self.symbols, repeat=size))
 
     def random(self, count: int, seed: int) -> Iterator[Input]:
-        _require_few(count)
         generator = Random(seed)
 
         def draw() -> Input:
@@ -58,5 +57,5 @@ def _require_few(count: int) -> None:
     if count > limits.GENERATED_INPUTS:
         raise InputError(
             f"that is more inputs than the limit of {limits.GENERATED_INPUTS:,}",
-            hint="ask for a shorter length, or for fewer random inputs",
+            hint="ask for a shorter length, and reach further with --random",
         )

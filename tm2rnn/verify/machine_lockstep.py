@@ -9,11 +9,12 @@ from tm2rnn.backends.choice import prepare
 from tm2rnn.exact import ZERO
 from tm2rnn.inputs import Input
 from tm2rnn.network.model import Network, with_input
+from tm2rnn.observing import Observer
 from tm2rnn.pipeline import Stages
-from tm2rnn.running import Observer, RunResult, machine_tokens
+from tm2rnn.running import machine_tokens
 from tm2rnn.specs.interpreter import Interpreter
 from tm2rnn.specs.machine import Machine
-from tm2rnn.verify.comparison import Fault, compare_layer, compare_read_outs
+from tm2rnn.verify.comparison import Agreement, Fault, compare_layer, compare_read_outs
 from tm2rnn.verify.stages import followers
 
 if TYPE_CHECKING:
@@ -54,7 +55,7 @@ class MachineLockstep:
         initial = with_input(self._network, given)._initial
         return self._backend.start(initial, machine_tokens(self._network))
 
-    def follow(self, given: Input, run: Run, report: Callable[[], None]) -> Fault | RunResult:
+    def follow(self, given: Input, run: Run, report: Callable[[], None]) -> Fault | Agreement:
         machine, decoder = self._machine, self._observer.decoder
         assert decoder
         interpreter = Interpreter.starting(machine, given)
@@ -78,7 +79,7 @@ class MachineLockstep:
                 return Fault(run.steps, "network", difference)
 
             if expected.rule is None or run.steps == self._max_steps:
-                result = self._observer.result(hidden, run.steps)
+                result = Agreement.on(self._observer.result(hidden, run.steps))
                 return (expected.rule is None and self._second_halt(run)) or result
             interpreter.step()
             for stage in earlier_stages:

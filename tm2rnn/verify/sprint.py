@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tm2rnn.backends.kernel.loops import DONE, POOL_FULL, State
+from tm2rnn.backends.kernel.loops import DONE, POOL_FULL
 from tm2rnn.backends.kernel.run import Kernel, KernelRun
 from tm2rnn.configuration import Configuration
 from tm2rnn.layout.model import Layout
@@ -35,20 +35,20 @@ class Sprinter:
     ) -> Interpreter | None:
         """Advance the run, and return the interpreter at the same step. None if it cannot try."""
         table = self._interpreter
-        if run.state is None:
+        if run.state is None or now.state is None:
             return None
         try:
             table.load(now.state, now.stores)
         except OverflowError:
             return None
-        mirror = self._mirror(run.state)
+        mirror = self._mirror()
         while run.steps < until:
             stop = min(until, run.steps + self.kernel.steps_a_call)
             status = confirm_steps(
                 self.kernel.matrix,
                 run.state,
                 run.first_tokens,
-                run.padding,
+                run.tokens.padding,
                 table.program,
                 table.memory,
                 self._plan,
@@ -56,23 +56,23 @@ class Sprinter:
                 stop,
             )
             if status == POOL_FULL:
-                run.reclaim()
-                mirror = mirror._replace(matched=np.zeros(len(run.state.limbs), np.int64))
+                run.recover(POOL_FULL)
+                mirror = mirror._replace(matched=np.zeros(len(mirror.matched), np.int64))
             elif status == OUT_OF_ROOM:
                 try:
                     table.load(table.state, table.contents())
                 except OverflowError:
                     break
-                mirror = self._mirror(run.state)
+                mirror = self._mirror()
             elif status != DONE:
                 break
             report()
         return Interpreter(table.machine, table.state, table.contents())
 
-    def _mirror(self, state: State) -> Mirror:
+    def _mirror(self) -> Mirror:
         memory = self._interpreter.memory
-        bits, stamps = np.zeros((2, len(memory.cells)), np.int64)
-        mirror = Mirror(bits, stamps, np.zeros(1, np.int64), np.zeros(len(state.limbs), np.int64))
+        bits, matched = np.zeros((2, len(memory.cells)), np.int64)
+        mirror = Mirror(bits, np.zeros(len(memory.cells), np.bool_), matched)
         reflect(self._plan, memory, mirror)
         return mirror
 

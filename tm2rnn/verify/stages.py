@@ -7,7 +7,7 @@ from tm2rnn.circuit.model import Circuit
 from tm2rnn.configuration import Configuration
 from tm2rnn.inputs import BOUNDARY, Input
 from tm2rnn.layout.decoding import Decoder
-from tm2rnn.lowering.stack_machine import StackMachineRun
+from tm2rnn.lowering.stack_machine_run import StackMachineRun
 from tm2rnn.pipeline import Stages
 from tm2rnn.specs.machine import Machine
 from tm2rnn.verify.comparison import Difference, compare_configurations, compare_layer

@@ -66,6 +66,14 @@ class State(NamedTuple):
     estimates: NDArray[np.float64]
 
 
+class Restart(NamedTuple):
+    """The state in which every string begins, if it can be held without tails."""
+
+    usable: bool
+    active: Indices
+    heads: Ints
+
+
 @inlined
 def clear_sums(state: State) -> None:
     for row in range(len(state.biases)):
@@ -235,6 +243,34 @@ def advance(
         if watch and (state.sum_heads[watched] or state.sum_scales[watched]):
             return DECLINED
         activate(matrix, state)
+    return DONE
+
+
+@compiled
+def record(
+    matrix: Matrix, state: State, tokens: Indices, boundary: int, restart: Restart, rows: Ints
+) -> int:
+    """Fill each row with a step's read-outs. The boundary token leads to the restart state."""
+    for row in range(len(rows)):
+        token = next_token(state, tokens, boundary)
+        clear_sums(state)
+        status = scatter(matrix, state, token)
+        if status != DONE:
+            return status
+        for column in range(rows.shape[1]):
+            if state.sum_scales[matrix.neurons + column]:
+                return DECLINED
+            rows[row, column] = state.sum_heads[matrix.neurons + column]
+        if token != boundary:
+            activate(matrix, state)
+        elif restart.usable:
+            for at in range(len(restart.active)):
+                state.active[at], state.heads[at] = restart.active[at], restart.heads[at]
+                state.scales[at] = 0
+            state.counts[ACTIVE] = len(restart.active)
+            state.counts[STEPS] += 1
+        else:
+            return DECLINED
     return DONE
 
 

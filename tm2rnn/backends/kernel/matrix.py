@@ -1,4 +1,4 @@
-"""Weights rearranged by column, exactly and as machine integers."""
+"""Weights as machine integers, by column."""
 
 from collections.abc import Hashable, Sequence
 
@@ -18,13 +18,13 @@ _LARGEST = 2**38
 class Columns:
     """Rows and columns are in `order`, which puts the two halves of each pair side by side."""
 
-    def __init__(self, weights: Weights, read_outs: Sequence[Affine[int]]) -> None:
-        self.rows = [*weights.drives, *read_outs]
-        self.exact: list[dict[int, Rational]] = [{} for _ in weights.drives]
-        for row, form in enumerate(self.rows):
-            for neuron, weight in form.terms.items():
-                self.exact[neuron][row] = weight
-        pairs = _opposed_pairs(weights.drives, self.exact)
+    def __init__(
+        self,
+        weights: Weights,
+        read_outs: Sequence[Affine[int]],
+        exact: Sequence[dict[int, Rational]],
+    ) -> None:
+        pairs = _opposed_pairs(weights.drives, exact)
         seconds = set(pairs.values())
         self.order = [
             neuron
@@ -34,9 +34,9 @@ class Columns:
         ]
         self.place = {neuron: place for place, neuron in enumerate(self.order)}
 
-        columns = [*(self.exact[neuron] for neuron in self.order), *weights.tokens]
+        columns = [*(exact[neuron] for neuron in self.order), *weights.tokens]
         distinct = {weight for column in columns for weight in column.values()}
-        biases = [self.rows[row].constant for row in self.order]
+        biases = [weights.drives[row].constant for row in self.order]
         biases += [form.constant for form in read_outs]
         tame = [each for each in distinct.union(biases) if _is_tame(each)]
         bits = max((binary_places(each) or 0 for each in tame), default=0)

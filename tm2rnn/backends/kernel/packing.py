@@ -5,10 +5,12 @@ from functools import cache
 import numpy as np
 
 from tm2rnn.affine import Vector
+from tm2rnn.backends.base import Recording
 from tm2rnn.backends.kernel import loops
-from tm2rnn.backends.kernel.loops import ACTIVE, NO_TAIL, NODES, State
+from tm2rnn.backends.kernel.loops import ACTIVE, NO_TAIL, NODES, Restart, State
 from tm2rnn.backends.kernel.matrix import Columns
 from tm2rnn.exact import Rational, binary_places, pack, unpack
+from tm2rnn.jit import Ints
 
 _WORD_BITS = 60
 _LIMB_BITS = range(2, 33)
@@ -101,6 +103,22 @@ def to_values(columns: Columns, state: State) -> Vector[int]:
         if value > 0:
             values[columns.order[place]] = value
     return values
+
+
+def to_restart(columns: Columns, hidden: Vector[int], like: State) -> Restart:
+    heads = {columns.place[at]: value * (1 << like.fraction_bits) for at, value in hidden.items()}
+    usable = all(head.denominator == 1 and head < 1 << _WORD_BITS for head in heads.values())
+    active = sorted(heads) if usable else []
+    return Restart(
+        usable, np.array(active, np.uint32), np.array([int(heads[at]) for at in active], np.int64)
+    )
+
+
+def to_recording(rows: Ints, state: State) -> Recording:
+    numbers: dict[tuple[int, ...], int] = {}
+    indices = [numbers.setdefault(row, len(numbers)) for row in map(tuple, rows.tolist())]
+    one = 1 << state.fraction_bits
+    return Recording([tuple([Rational(head, one) for head in row]) for row in numbers], indices)
 
 
 def reclaim_limbs(state: State) -> State:

@@ -1,0 +1,156 @@
+"""`best`: the heaviest string of a spec or a network, and what can be said of it for certain."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+from tm2rnn import limits, pipeline
+from tm2rnn.distribution import notes_on
+from tm2rnn.errors import InputError, SpecError
+from tm2rnn.exact import ONE
+from tm2rnn.inputs import require_natural
+from tm2rnn.loading import Spec
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network
+from tm2rnn.running import Progress, reporting_interruption
+from tm2rnn.specs.parts import Weight, exact_weight
+from tm2rnn.weighted.prefixes import Threshold, reported_weight
+from tm2rnn.weighted.sampling import Sampler
+from tm2rnn.weighted.searching import Found, Search
+from tm2rnn.weighted.states import Budget, Exhausted, StateGraph
+
+Method: TypeAlias = Literal["exact", "greedy", "beam", "sample"]
+Verdict: TypeAlias = Literal["optimal", "heuristic", "yes", "no", "undecided"]
+
+_RISK = 0.01
+_DEFAULT_SAMPLES = 1_000
+
+
+@dataclass(frozen=True)
+class SamplingBound:
+    """Each of these holds with probability at least `confidence`."""
+
+    samples: int
+    confidence: float
+    weight: float
+    """A given string heavier than this was among the samples."""
+    length: int | None
+    """Longer strings weigh less than `weight` in all. None if a sample was cut off."""
+
+
+@dataclass(frozen=True)
+class BestResult:
+    verdict: Verdict
+    string: str | None
+    weight: float | None
+    log_weight: float | None
+    sampling: SamplingBound | None
+    notes: list[str]
+
+
+def best(
+    target: Spec | Network,
+    *,
+    method: Method = "exact",
+    above: Weight | None = None,
+    length: int | None = None,
+    max_length: int | None = None,
+    max_prefixes: int = limits.DEFAULT_PREFIXES,
+    width: int = 8,
+    n: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> BestResult:
+    """The heaviest string, or with `above`, whether any string weighs more than that.
+
+    `length` admits only strings of that length. `width` is the beam's, and `n` counts the samples.
+    """
+    if method not in get_args(Method):
+        raise InputError(
+            f"there is no method {cite(str(method))}",
+            hint=f"choose one of {', '.join(get_args(Method))}",
+        )
+    for number, what in (
+        (length, "the length"),
+        (max_length, "the greatest length"),
+        (max_prefixes, "the number of prefixes"),
+    ):
+        require_natural(number or 0, what)
+    require_natural(width, "the beam's width", least=1)
+    require_natural(1 if n is None else n, "the number of samples", least=1, most=limits.SAMPLES)
+    if length is not None and max_length is not None and length > max_length:
+        raise InputError(f"the length {length} is past the greatest length, {max_length}")
+    threshold = None if above is None else _threshold(above)
+    graph = StateGraph(pipeline.compile(target), Budget(max_prefixes, progress))
+    reach = limits.DEFAULT_SEARCH_LENGTH if max_length is None else max_length
+    search, sampler = Search(graph, threshold, length, reach), Sampler(graph, seed)
+
+    verdict: Verdict = "undecided"
+    why = f"the search reached the greatest length, {reach:,}"
+    try:
+        with reporting_interruption(lambda: max_prefixes - graph.budget.prefixes, "prefixes"):
+            if method == "exact":
+                finished = search.exact()
+            elif method == "greedy":
+                finished = search.greedy()
+            elif method == "beam":
+                finished = search.beam(width)
+            else:
+                finished = search.sample(sampler, n or _samples_for(threshold))
+    except Found:
+        verdict = "yes"
+    except Exhausted:
+        why = f"the search spent its budget of {max_prefixes:,} prefixes"
+    else:
+        if finished and method == "exact":
+            why = (
+                "two weights are too close to tell apart"
+                if search.is_unsure
+                else "no string has that length"
+            )
+            if not search.is_unsure and (threshold or search.best):
+                verdict = "no" if threshold else "optimal"
+        elif finished:
+            why = f"{method} decoding found no such string, which does not show that there is none"
+            verdict = "heuristic" if search.best and not threshold else "undecided"
+
+    found = None if verdict == "no" else search.best
+    weight, log_weight = reported_weight(found) if found else (None, None)
+    return BestResult(
+        verdict,
+        graph.text(found.tokens()[:-1]) if found else None,
+        weight,
+        log_weight,
+        _sampling_bound(sampler) if sampler.drawn and verdict != "yes" else None,
+        notes_on(graph.network) + [why] * (verdict == "undecided"),
+    )
+
+
+def _threshold(above: Weight) -> Threshold:
+    try:
+        value = exact_weight(above)
+    except SpecError as error:
+        raise InputError(f"the threshold {error.message}", hint=error.hint) from None
+    if value < 0:
+        raise InputError("the threshold is a weight, so it cannot be negative")
+    return Threshold(value)
+
+
+def _samples_for(threshold: Threshold | None) -> int:
+    """Enough to find a string above the threshold, but for the risk."""
+    if threshold is None:
+        return _DEFAULT_SAMPLES
+    needed = math.log(1 / _RISK)
+    if threshold.value * limits.SAMPLES < needed:
+        return limits.SAMPLES
+    return math.ceil(needed / float(min(threshold.value, ONE)))
+
+
+def _sampling_bound(sampler: Sampler) -> SamplingBound:
+    """n samples all miss an event of chance p with probability at most e^(-n p)."""
+    return SamplingBound(
+        samples=sampler.drawn,
+        confidence=1 - _RISK,
+        weight=min(1.0, math.log(1 / _RISK) / sampler.drawn),
+        length=None if sampler.cut_off else sampler.longest,
+    )

@@ -1,0 +1,190 @@
+"""`compile`, `run`, `check` and `samples`. Each imports the compiler only once it is called."""
+
+import os
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+import tm2rnn
+from tm2rnn import limits
+from tm2rnn.cli.common import (
+    DIFFERENT,
+    NO_ANSWER,
+    Backend,
+    Head,
+    Input,
+    InputFile,
+    Json,
+    Level,
+    MaxSteps,
+    Seed,
+    Spec,
+    Target,
+    errors_reported,
+    load,
+    one_input,
+    read_input_file,
+)
+
+
+def compile(
+    spec: Target,
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", metavar="NET.json", help="Save the network.")
+    ] = None,
+    given: Input = None,
+    input_file: InputFile = None,
+    head: Head = None,
+    level: Level = "1",
+    emit: Annotated[
+        Literal["machine", "circuit"] | None,
+        typer.Option("--emit", help="Print the stack machine, or the circuit as a spec."),
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Compile a spec to one ReLU layer."""
+    with errors_reported():
+        from tm2rnn.cli import printing
+
+        for read in filter(None, (spec, input_file)):
+            if (
+                output
+                and os.path.isfile(output)
+                and os.path.isfile(read)
+                and os.path.samefile(output, read)
+            ):
+                raise tm2rnn.InputError(f"-o would overwrite {read}", hint="choose another name")
+        source, word, optimize = load(spec), one_input(given, input_file), level == "1"
+        text = None
+        if emit:
+            from tm2rnn.pipeline import require_spec
+
+            text = tm2rnn.emit(require_spec(source), emit, input=word, head=head, optimize=optimize)
+        if text and not (output or as_json):
+            print(text, end="")
+            return
+        network = tm2rnn.compile(source, input=word, head=head, optimize=optimize)
+        if output is not None:
+            tm2rnn.save(network, output)
+        printing.compiled(network, output, text, as_json)
+
+
+def run(
+    spec: Target,
+    given: Input = None,
+    input_file: InputFile = None,
+    head: Head = None,
+    max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
+    backend: Backend = "kernel",
+    level: Level = "1",
+    trace: Annotated[
+        bool, typer.Option("--trace", help="Print the decoded configuration at each step.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Run the network exactly, and decode the result."""
+    with errors_reported():
+        from tm2rnn.cli import printing
+        from tm2rnn.cli.progress import progress_bar
+
+        word = one_input(given, input_file)
+        network = tm2rnn.compile(load(spec), optimize=level == "1")
+        view = printing.RunView.of_network(network)
+        with progress_bar(
+            "running", max_steps if network._is_machine else None, shown=not trace
+        ) as progress:
+            result = tm2rnn.run(
+                network,
+                word,
+                head=head,
+                max_steps=max_steps,
+                backend=backend,
+                trace=view.tracer(sys.stderr if as_json else sys.stdout) if trace else None,
+                progress=progress,
+            )
+        printing.ran(result, view, as_json)
+    if result.outcome == "out_of_steps":
+        raise typer.Exit(NO_ANSWER)
+
+
+def check(
+    spec: Spec,
+    given: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--input", metavar="W", help="An input; may be repeated.  [default: the examples]"
+        ),
+    ] = None,
+    input_files: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--input-file", metavar="FILE", help="Read an input from a file; may be repeated."
+        ),
+    ] = None,
+    head: Head = None,
+    all_inputs: Annotated[
+        int | None,
+        typer.Option("--all-inputs", metavar="LEN", help="Try every input up to this length."),
+    ] = None,
+    random: Annotated[int, typer.Option("--random", metavar="N", help="Try N random inputs.")] = 0,
+    seed: Seed = 0,
+    saved: Annotated[
+        str | None,
+        typer.Option(
+            "--network", metavar="NET.json", help="Check this saved network, not a fresh one."
+        ),
+    ] = None,
+    stages: Annotated[
+        bool, typer.Option("--stages", help="Compare the stack machine and the circuit too.")
+    ] = False,
+    max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
+    backend: Backend = "kernel",
+    level: Level = "1",
+    as_json: Json = False,
+) -> None:
+    """Compare the network with its spec at every step."""
+    with errors_reported():
+        from tm2rnn.cli import printing
+        from tm2rnn.cli.progress import progress_bar
+        from tm2rnn.loading import load_network
+        from tm2rnn.pipeline import require_spec
+
+        source = require_spec(load(spec))
+        inputs = [*(given or ()), *map(read_input_file, input_files or ())]
+        network = None if saved is None else load_network(saved)
+        is_one_run = (
+            isinstance(source, tm2rnn.Machine)
+            and len(inputs) <= 1
+            and all_inputs is None
+            and not random
+        )
+        with progress_bar("checking", max_steps if is_one_run else None) as progress:
+            try:
+                result = tm2rnn.check(
+                    source,
+                    inputs=inputs or None,
+                    head=head,
+                    all_inputs=all_inputs,
+                    random=random,
+                    seed=seed,
+                    network=network,
+                    stages=stages,
+                    max_steps=max_steps,
+                    backend=backend,
+                    optimize=level == "1",
+                    progress=progress,
+                )
+            except tm2rnn.NetworkError as error:
+                raise tm2rnn.NetworkError(f"{saved}: {error.message}", hint=error.hint) from None
+        printing.checked(result, source, stages, as_json)
+    if not result.ok:
+        raise typer.Exit(DIFFERENT)
+
+
+def samples(as_json: Json = False) -> None:
+    """List the specs that ship with tm2rnn."""
+    with errors_reported():
+        from tm2rnn.cli import printing
+
+        printing.samples(tm2rnn.list_samples(), as_json)

@@ -1,0 +1,191 @@
+"""`score`, `sample`, `best`, `mass` and `compare`."""
+
+from dataclasses import replace
+from typing import Annotated, Literal
+
+import typer
+
+import tm2rnn
+from tm2rnn import limits
+from tm2rnn.cli.common import (
+    DIFFERENT,
+    NO_ANSWER,
+    Backend,
+    Json,
+    MaxSteps,
+    Seed,
+    Target,
+    errors_reported,
+    load,
+)
+
+MaxPrefixes = Annotated[
+    int,
+    typer.Option(
+        "--max-prefixes", metavar="N", help="Give up after visiting this many; bounds memory too."
+    ),
+]
+
+
+def _max_length(meaning: str) -> object:
+    return typer.Option("--max-length", metavar="L", help=meaning)
+
+
+def score(
+    spec: Target,
+    strings: Annotated[list[str] | None, typer.Argument(metavar="[STRING]...")] = None,
+    file: Annotated[
+        str | None,
+        typer.Option(
+            "--file", metavar="F", help="Score each line; an empty one is the empty string."
+        ),
+    ] = None,
+    max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
+    backend: Backend = "kernel",
+    as_json: Json = False,
+) -> None:
+    """Give the weight and verdict of each string."""
+    with errors_reported():
+        from tm2rnn.cli import weighted_printing
+        from tm2rnn.cli.progress import progress_bar
+        from tm2rnn.distribution import StringError
+        from tm2rnn.files import read_lines
+
+        if not strings and file is None:
+            raise tm2rnn.InputError("there is no string to score", hint="give some, or --file F")
+        given = [*(strings or ()), *(() if file is None else read_lines(file, limits.INPUT_BYTES))]
+        with progress_bar("scoring", None, unit="tokens") as progress:
+            try:
+                result = tm2rnn.score(
+                    load(spec), given, max_steps=max_steps, backend=backend, progress=progress
+                )
+            except StringError as error:
+                if (line := error.number - len(strings or ())) > 0:
+                    raise tm2rnn.InputError(
+                        f"{file}:{line}: {error.reason}", hint=error.hint
+                    ) from None
+                raise
+        weighted_printing.scored(result, as_json)
+    if result.out_of_steps:
+        raise typer.Exit(NO_ANSWER)
+
+
+def sample(
+    spec: Target,
+    n: Annotated[int, typer.Option("-n", metavar="N", help="How many to draw.")] = 10,
+    seed: Seed = 0,
+    max_length: Annotated[
+        int, _max_length("Cut off, count and leave out any longer string.")
+    ] = limits.DEFAULT_SAMPLE_LENGTH,
+    as_json: Json = False,
+) -> None:
+    """Draw strings from the network's distribution."""
+    with errors_reported():
+        from tm2rnn.cli import weighted_printing
+        from tm2rnn.cli.progress import progress_bar
+
+        with progress_bar("sampling", n, unit="samples") as progress:
+            result = tm2rnn.sample(
+                load(spec), n=n, seed=seed, max_length=max_length, progress=progress
+            )
+        weighted_printing.sampled(result, max_length, as_json)
+
+
+def best(
+    spec: Target,
+    method: Annotated[
+        Literal["exact", "greedy", "beam", "sample"],
+        typer.Option("--method", help="Only exact search can say 'optimal' or 'no'."),
+    ] = "exact",
+    above: Annotated[
+        str | None,
+        typer.Option("--above", metavar="P", help="Ask if any string weighs more, as 0.25 or 1/4."),
+    ] = None,
+    length: Annotated[
+        int | None, typer.Option("--length", metavar="D", help="Admit only strings of this length.")
+    ] = None,
+    max_length: Annotated[
+        int | None, _max_length(f"Look no further.  [default: {limits.DEFAULT_SEARCH_LENGTH}]")
+    ] = None,
+    max_prefixes: MaxPrefixes = limits.DEFAULT_PREFIXES,
+    width: Annotated[int, typer.Option("--width", metavar="B", help="The beam's width.")] = 8,
+    n: Annotated[
+        int | None,
+        typer.Option("-n", metavar="N", help="Samples to draw.  [default: 1000, or enough for P]"),
+    ] = None,
+    seed: Seed = 0,
+    as_json: Json = False,
+) -> None:
+    """Find the heaviest string."""
+    with errors_reported():
+        from tm2rnn.cli import weighted_printing
+        from tm2rnn.cli.progress import progress_bar
+
+        with progress_bar("searching", max_prefixes, unit="prefixes") as progress:
+            result = tm2rnn.best(
+                load(spec),
+                method=method,
+                above=above,
+                length=length,
+                max_length=max_length,
+                max_prefixes=max_prefixes,
+                width=width,
+                n=n,
+                seed=seed,
+                progress=progress,
+            )
+        weighted_printing.found_best(result, above, as_json)
+    if result.verdict == "undecided":
+        raise typer.Exit(NO_ANSWER)
+
+
+def mass(
+    spec: Target,
+    max_length: Annotated[
+        int, _max_length("Count strings up to this length.")
+    ] = limits.DEFAULT_SAMPLE_LENGTH,
+    max_prefixes: MaxPrefixes = limits.DEFAULT_PREFIXES,
+    as_json: Json = False,
+) -> None:
+    """Bound the total weight of all finite strings."""
+    with errors_reported():
+        from tm2rnn.cli import weighted_printing
+        from tm2rnn.cli.progress import progress_bar
+
+        with progress_bar("adding up", max_length, unit="lengths") as progress:
+            result = tm2rnn.mass(
+                load(spec), max_length=max_length, max_prefixes=max_prefixes, progress=progress
+            )
+        weighted_printing.bounded(result, as_json)
+
+
+def compare(
+    reference: Annotated[
+        str, typer.Argument(metavar="REFERENCE", help="A spec or a saved network.")
+    ],
+    others: Annotated[
+        list[str], typer.Argument(metavar="OTHER...", help="Those to compare with it.")
+    ],
+    on: Annotated[Literal["weights"], typer.Option("--on", help="What must be the same.")],
+    max_length: Annotated[
+        int | None, _max_length("Compare up to this length.  [default: as far as it can]")
+    ] = None,
+    max_prefixes: MaxPrefixes = limits.DEFAULT_PREFIXES,
+    as_json: Json = False,
+) -> None:
+    """Find the shortest string on which two distributions differ."""
+    with errors_reported():
+        from tm2rnn.cli import weighted_printing
+        from tm2rnn.cli.progress import progress_bar
+
+        specs = [load(each) for each in (reference, *others)]
+        with progress_bar("comparing", max_length, unit="lengths") as progress:
+            result = tm2rnn.compare(
+                *specs, on=on, max_length=max_length, max_prefixes=max_prefixes, progress=progress
+            )
+        # Files often share the name inside them, so each row takes the name that was typed.
+        rows = [replace(row, name=name) for row, name in zip(result.results, others, strict=True)]
+        weighted_printing.compared(replace(result, results=rows), as_json)
+    verdicts = {row.verdict for row in rows}
+    if verdicts & {"differ", "undecided"}:
+        raise typer.Exit(DIFFERENT if "differ" in verdicts else NO_ANSWER)

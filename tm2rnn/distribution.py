@@ -1,0 +1,276 @@
+"""`score`, `sample`, `mass` and `compare`: a spec or a network as a distribution over strings."""
+
+import math
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Literal
+
+from tm2rnn import limits, pipeline
+from tm2rnn.backends.choice import BackendName
+from tm2rnn.errors import InputError
+from tm2rnn.inputs import InputLike, join_symbols, read_tokens, require_natural
+from tm2rnn.loading import Spec
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network, starting_on
+from tm2rnn.running import Progress, reporting_interruption
+from tm2rnn.weighted.differing import TOLERANCE_BITS, Outcome, first_difference
+from tm2rnn.weighted.prefixes import as_floats
+from tm2rnn.weighted.sampling import Sampler
+from tm2rnn.weighted.scoring import score_strings
+from tm2rnn.weighted.softmax import ONE, to_float
+from tm2rnn.weighted.states import WHAT_GIVES_WEIGHTS, Budget, StateGraph
+from tm2rnn.weighted.total_mass import bound_mass
+
+_WORK_BETWEEN_FORGETTING = 30_000_000
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    string: str
+    weight: float | None
+    log_weight: float | None
+    accepted: bool | None
+
+
+@dataclass(frozen=True)
+class ScoreResult:
+    scores: list[Score]
+    out_of_steps: int
+    """How many of a machine's runs reached the step limit, and so have no verdict."""
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class SampleResult:
+    strings: list[str]
+    cut_off: int
+    """How many more were drawn, but had not ended by the greatest length."""
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class MassResult:
+    lower: float
+    upper: float
+    length: int
+    """The longest strings that were counted."""
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    name: str
+    verdict: Literal["differ", "same_so_far", "equivalent", "undecided"]
+    string: str | None
+    expected: float | None
+    found: float | None
+    log_expected: float | None
+    log_found: float | None
+    length: int | None
+    """Without a difference: the two agree on every string up to this length, or on all if None."""
+
+
+@dataclass(frozen=True)
+class CompareResult:
+    results: list[Comparison]
+    notes: list[str]
+
+
+def notes_on(network: Network) -> list[str]:
+    if network._weighted:
+        return []
+    return [f"{cite(network.name)} predicts nothing, so every token and the end are equally likely"]
+
+
+@contextmanager
+def _counting(progress: Progress | None, unit: str) -> Iterator[Progress]:
+    """A callback that passes the count on, and remembers it in case of Ctrl-C."""
+    counts = [0]
+
+    def report(count: int) -> None:
+        counts[0] = count
+        if progress:
+            progress(count)
+
+    with reporting_interruption(lambda: counts[0], unit):
+        yield report
+
+
+def score(
+    target: Spec | Network,
+    strings: Iterable[InputLike],
+    *,
+    max_steps: int = limits.DEFAULT_MAX_STEPS,
+    backend: BackendName = "kernel",
+    progress: Progress | None = None,
+) -> ScoreResult:
+    """Each string's weight and verdict. A machine is run on each string, and gives no weights."""
+    if isinstance(strings, str):
+        raise InputError(
+            "strings is a list of strings, not one string", hint=f"write [{strings!r}]"
+        )
+    network = pipeline.compile(target)
+    if network._is_machine:
+        return _score_machine(network, list(strings), max_steps, backend)
+    words = []
+    for number, string in enumerate(strings, start=1):
+        with _naming_string(number):
+            words.append(read_tokens(string, None, network.alphabet, network.name).symbols)
+    with _counting(progress, "tokens") as report:
+        scored = score_strings(network, words, backend, report)
+    scores = [
+        Score(join_symbols(word, network.alphabet), *as_floats(log_weight), accepted)
+        for word, (log_weight, accepted) in zip(words, scored, strict=True)
+    ]
+    return ScoreResult(scores, 0, notes_on(network))
+
+
+class StringError(InputError):
+    """A fault in one of several strings, which a caller may know better where to find."""
+
+    number: int
+    reason: str
+
+
+@contextmanager
+def _naming_string(number: int) -> Iterator[None]:
+    try:
+        yield
+    except InputError as cause:
+        error = StringError(f"string {number:,}: {cause.message}", hint=cause.hint)
+        error.number, error.reason = number, cause.message
+        raise error from None
+
+
+def _score_machine(
+    network: Network, strings: list[InputLike], max_steps: int, backend: BackendName
+) -> ScoreResult:
+    scores, out_of_steps = [], 0
+    for number, string in enumerate(strings, start=1):
+        with _naming_string(number):
+            started = starting_on(network, string, None)
+        result = pipeline.run(started, max_steps=max_steps, backend=backend)
+        assert started._layout
+        scores.append(
+            Score(
+                started._layout.input.text(started._layout.input_store), None, None, result.accepted
+            )
+        )
+        out_of_steps += result.outcome == "out_of_steps"
+    return ScoreResult(scores, out_of_steps, [])
+
+
+def sample(
+    target: Spec | Network,
+    *,
+    n: int = 10,
+    seed: int = 0,
+    max_length: int = limits.DEFAULT_SAMPLE_LENGTH,
+    progress: Progress | None = None,
+) -> SampleResult:
+    """Draw n strings. One that has not ended by `max_length` is counted, and left out."""
+    require_natural(n, "the number of samples", most=limits.SAMPLES)
+    require_natural(max_length, "the greatest length")
+    # The time is bounded by n and the length. Forgetting states now and then bounds the memory.
+    graph = StateGraph(pipeline.compile(target), Budget(limits.UNBOUNDED))
+    sampler, strings, work_left = Sampler(graph, seed), [], graph.budget.work
+    with _counting(progress, "samples") as report:
+        for drawn in range(n):
+            if (tokens := sampler.draw(max_length)) is not None:
+                strings.append(graph.text(tokens))
+            if work_left - graph.budget.work > _WORK_BETWEEN_FORGETTING:
+                graph.forget()
+                work_left = graph.budget.work
+            report(drawn + 1)
+    return SampleResult(strings, sampler.cut_off, notes_on(graph.network))
+
+
+def mass(
+    target: Spec | Network,
+    *,
+    max_length: int = limits.DEFAULT_SAMPLE_LENGTH,
+    max_prefixes: int = limits.DEFAULT_PREFIXES,
+    progress: Progress | None = None,
+) -> MassResult:
+    """Bounds on the total weight of all finite strings, which is 1 for a consistent network."""
+    require_natural(max_length, "the greatest length")
+    require_natural(max_prefixes, "the number of prefixes")
+    graph = StateGraph(pipeline.compile(target), Budget(max_prefixes))
+    with _counting(progress, "lengths") as report:
+        lower, upper, length = bound_mass(graph, max_length, report)
+    return MassResult(
+        _rounded(lower, towards=0.0), _rounded(upper, towards=1.0), length, notes_on(graph.network)
+    )
+
+
+def _rounded(fixed: int, *, towards: float) -> float:
+    nearest = fixed / ONE
+    numerator, denominator = nearest.as_integer_ratio()
+    excess = numerator * ONE - fixed * denominator
+    is_safe = excess >= 0 if towards else excess <= 0
+    return nearest if is_safe else math.nextafter(nearest, towards)
+
+
+def compare(
+    reference: Spec | Network,
+    *others: Spec | Network,
+    on: Literal["weights"],
+    max_length: int | None = None,
+    max_prefixes: int = limits.DEFAULT_PREFIXES,
+    progress: Progress | None = None,
+) -> CompareResult:
+    """For each other, the shortest string to which it gives another weight than the reference does.
+
+    Without `max_length` the search goes as far as `max_prefixes` allows.
+    """
+    if on != "weights":
+        raise InputError(f"cannot compare on {cite(str(on))}", hint="compare on 'weights'")
+    require_natural(max_length or 0, "the greatest length")
+    require_natural(max_prefixes, "the number of prefixes")
+    expected, *networks = map(_distribution_of, (reference, *others))
+    results, notes = [], []
+    for network in networks:
+        budget = Budget(max_prefixes)
+        graphs = StateGraph(expected, budget), StateGraph(network, budget)
+        with _counting(progress, "lengths") as report:
+            reach = limits.DEFAULT_SEARCH_LENGTH if max_length is None else max_length
+            outcome = first_difference(graphs, reach, report)
+        results.append(_comparison(expected, network, outcome, max_length))
+        if not (outcome.difference or outcome.is_exact):
+            notes.append(
+                f"{cite(network.name)} agrees only to within 2^-{TOLERANCE_BITS}, "
+                "as rounding ln would cause"
+            )
+    return CompareResult(results, notes)
+
+
+def _distribution_of(target: Spec | Network) -> Network:
+    network = pipeline.compile(target)
+    if not network._weighted:
+        raise InputError(
+            f"{cite(network.name)} defines no distribution, so it has no weights to compare",
+            hint=WHAT_GIVES_WEIGHTS,
+        )
+    return network
+
+
+def _comparison(
+    reference: Network, other: Network, outcome: Outcome, max_length: int | None
+) -> Comparison:
+    if outcome.difference:
+        tokens, logs = outcome.difference
+        (expected, log_expected), (found, log_found) = (
+            (0.0, None) if log is None else as_floats(to_float(min(log, 0))) for log in logs
+        )
+        string = join_symbols(tokens, (*reference.alphabet, *other.alphabet))
+        return Comparison(
+            other.name, "differ", string, expected, found, log_expected, log_found, None
+        )
+    verdict: Literal["same_so_far", "equivalent", "undecided"] = "same_so_far"
+    if outcome.is_complete and outcome.is_exact:
+        verdict = "equivalent"
+    elif max_length is not None and outcome.length < max_length:
+        verdict = "undecided"
+    length = None if outcome.is_complete else outcome.length
+    return Comparison(other.name, verdict, None, None, None, None, None, length)

@@ -1,0 +1,109 @@
+"""Reads a run's state and result off its neurons."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal
+
+from tm2rnn.affine import Vector
+from tm2rnn.configuration import TapeContents, without_trailing
+from tm2rnn.errors import NetworkError
+from tm2rnn.exact import to_fraction
+from tm2rnn.layout.decoding import Decoder
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    """What the neurons say at one step. A network without a layout has only probes."""
+
+    state: str | None = None
+    rule: str | None = None
+    """The left side of the rule about to fire; or, in a realtime machine, that has just read."""
+    steps: int
+    tapes: dict[str, list[str]] = field(default_factory=dict)
+    """Left to right, with the blanks trimmed from both ends."""
+    heads: dict[str, int] = field(default_factory=dict)
+    """Where each head is in its trimmed tape, which it may lie outside."""
+    stacks: dict[str, list[str]] = field(default_factory=dict)
+    """Top first."""
+    queues: dict[str, list[str]] = field(default_factory=dict)
+    counters: dict[str, int] = field(default_factory=dict)
+    # Python refuses to print very long integers, which a probe may well hold.
+    probes: dict[str, Fraction] = field(repr=False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult(Snapshot):
+    outcome: Literal["halted", "out_of_steps"]
+    accepted: bool | None
+    """None if the run is out of steps, or the spec accepts nothing."""
+    notes: list[str]
+
+
+class Observer:
+    """Reads one network's hidden states."""
+
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.decoder = Decoder(network._layout) if network._layout else None
+
+    def snapshot(
+        self, hidden: Vector[int], steps: int, stores_from: Vector[int] | None = None
+    ) -> Snapshot:
+        probes = self.network._probes.items()
+        levels = {name: to_fraction(form.evaluate(hidden)) for name, form in probes}
+        if not (self.decoder and self.network._layout):
+            return Snapshot(steps=steps, probes=levels)
+        decoded = self.decoder.decode(hidden, stores_from)
+        if fault := decoded.first_fault():
+            raise NetworkError(
+                f"after {steps:,} steps, network {cite(self.network.name)} holds no configuration: "
+                f"for {cite(fault[0])} it has {fault[1].description}",
+                hint="'tm2rnn check SPEC --network FILE' finds the step where it goes wrong",
+            )
+        now = decoded.configuration()
+        snapshot = Snapshot(state=now.state, rule=now.rule, steps=steps, probes=levels)
+        for store in self.network._layout.stores:
+            contents = now.stores[store.name]
+            if isinstance(contents, TapeContents):
+                cells, head = _trimmed(contents, str(store.blank))
+                snapshot.tapes[store.name], snapshot.heads[store.name] = cells, head
+            elif isinstance(contents, int):
+                snapshot.counters[store.name] = contents
+            else:
+                snapshot.stacks[store.name] = list(contents)
+        return snapshot
+
+    def result(
+        self,
+        hidden: Vector[int],
+        steps: int,
+        *,
+        stores_from: Vector[int] | None = None,
+        input_ended: bool = False,
+    ) -> RunResult:
+        last = self.snapshot(hidden, steps, stores_from)
+        finished = input_ended or bool(last.probes.get("halt"))
+        layout, notes = self.network._layout, []
+        if finished and layout and last.state in layout.undefined_in:
+            notes.append(
+                "it stopped at an undefined transition (---), which published figures count as "
+                f"one more step that writes 1: {steps + 1:,} steps"
+            )
+        has_verdict = finished and "accept" in last.probes
+        if input_ended and "halt" in last.probes:
+            has_verdict = False
+            notes.append("the input ended before the 'halt' probe fired")
+        return RunResult(
+            **vars(last),
+            outcome="halted" if finished else "out_of_steps",
+            accepted=last.probes["accept"] == 1 if has_verdict else None,
+            notes=notes,
+        )
+
+
+def _trimmed(tape: TapeContents, blank: str) -> tuple[list[str], int]:
+    cells = without_trailing(blank, tape.left[::-1] + tape.right)
+    kept = without_trailing(blank, cells[::-1])[::-1]
+    return list(kept), len(tape.left) - (len(cells) - len(kept))

@@ -1,0 +1,91 @@
+"""The `language` kind: a pattern of blocks, with bounds on its variables."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from lark import Token
+
+from tm2rnn.errors import Located, Span, SpecError, located
+from tm2rnn.readers.loops import natural_number
+from tm2rnn.readers.syntax import Line, Node, parse_line, parser_for, refuse_repeat, unknown_word
+from tm2rnn.specs.language import Block, Language
+from tm2rnn.specs.parts import Example, Weight
+from tm2rnn.specs.realtime import DEFAULT_EPSILON
+
+_STATEMENTS = {
+    "language": "language NAME",
+    "strings": "strings a^n b^(2n + m + 1) where m >= 1, n ~ geometric 0.3",
+    "epsilon": "epsilon 1e-9",
+    "example": 'example "aabb"',
+}
+
+
+def read_language(lines: Sequence[Line]) -> Language:
+    single: dict[str, tuple[Line, Node]] = {}
+    given: dict[str, Span | None] = {}
+    examples = []
+    for line in lines:
+        if (keyword := line.first_word()) not in _STATEMENTS:
+            raise unknown_word("statement", keyword, _STATEMENTS)
+        statement = parse_line(parser_for("language", "contextual"), line, _explain)
+        if keyword == "example":
+            examples.append(Example(line.name(statement.children[0])))
+        else:
+            refuse_repeat(f"'{keyword}'", keyword, given, keyword)
+            given[keyword], single[keyword] = keyword.span, (line, statement)
+    if "strings" not in single:
+        hint = "add a line such as 'strings a^n b^n'"
+        raise SpecError("this language has no pattern", given["language"], hint)
+
+    def only_word(keyword: str) -> Located:
+        line, statement = single[keyword]
+        return line.name(statement.children[0])
+
+    line, strings = single["strings"]
+    blocks, *bounds = strings.children
+    lower_bounds: dict[str, int] = {}
+    chances: dict[str, Weight] = {}
+    for bound in bounds:
+        variable, value = map(line.name, bound.children)
+        refuse_repeat("this", variable, given, f"{bound.data} {variable}")
+        given[f"{bound.data} {variable}"] = variable.span
+        if bound.data == "geometric":
+            chances[variable] = value
+        else:
+            lower_bounds[variable] = natural_number(value)
+    return Language(
+        only_word("language"),
+        blocks=tuple(_block(line, block) for block in blocks.children),
+        lower_bounds=lower_bounds,
+        stopping_chances=chances,
+        epsilon=only_word("epsilon") if "epsilon" in single else DEFAULT_EPSILON,
+        examples=tuple(examples),
+    )
+
+
+def _explain(line: Line, mistake: Span) -> str:
+    if line.text[mistake.column - 1 :].startswith("-"):
+        return "an exponent is a sum, with no minus; write 'a^n b^(n + 1)' for 'a^(n - 1) b^n'"
+    return f"this statement is written like '{_STATEMENTS[line.first_word()]}'"
+
+
+def _block(line: Line, block: Node) -> Block:
+    symbol, *exponent = block.children
+    amounts: Counter[str] = Counter()
+    for variable, amount in _terms(line, exponent[0]) if exponent else [("", 1)]:
+        amounts[variable] += amount
+    constant = amounts.pop("", 0)
+    rest = re.match(r"\s*\^\s*(\([^)]*\)|[^\s#]+)", line.text[symbol.end_pos :])
+    span = line.span_at(symbol.column, len(symbol) + (rest.end() if rest else 0))
+    return Block(line.name(symbol), constant, dict(+amounts), span)
+
+
+def _terms(line: Line, exponent: Token | Node) -> Iterator[tuple[str, int]]:
+    """Each term's variable, or "" for a constant, with its number."""
+    terms = [[exponent]] if isinstance(exponent, Token) else [t.children for t in exponent.children]
+    for tokens in terms:
+        text, span = "".join(tokens), line.span(tokens[0])
+        variable = text.lstrip("0123456789")
+        digits = text.removesuffix(variable) or "1"
+        yield located(variable, span), natural_number(located(digits, span))

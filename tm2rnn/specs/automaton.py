@@ -1,0 +1,75 @@
+"""What the two kinds of machine share: stores, states, and rules over them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from functools import cached_property
+
+from tm2rnn.errors import Diagnostic
+from tm2rnn.graphs import reachable
+from tm2rnn.specs.conditions import Condition, Subject, conditions_of, describe_rule
+from tm2rnn.specs.parts import Example, Rule, Store
+from tm2rnn.specs.validation import find_warnings
+
+
+@dataclass(frozen=True)
+class Automaton:
+    name: str
+    _: KW_ONLY
+    stores: Sequence[Store]
+    start: str
+    rules: Sequence[Rule] = field(repr=False)
+    halt: Sequence[str] = ()
+    examples: Sequence[Example] = ()
+
+    @property
+    def warnings(self) -> list[Diagnostic]:
+        """What is legal but probably not meant, such as a state that cannot be reached."""
+        return find_warnings(self)
+
+    @property
+    def accepting_states(self) -> Iterable[str]:
+        return ()
+
+    @cached_property
+    def states(self) -> tuple[str, ...]:
+        with_rules = (rule.state for rule in self.rules)
+        return tuple(dict.fromkeys([self.start, *with_rules, *self.halt, *self.accepting_states]))
+
+    @cached_property
+    def store_named(self) -> Mapping[str, Store]:
+        return {store.name: store for store in self.stores}
+
+    @property
+    def subjects(self) -> Mapping[str, Subject]:
+        """Whatever a guard can test."""
+        return self.store_named
+
+    @cached_property
+    def rules_from(self) -> Mapping[str, Sequence[int]]:
+        """Each state's rules, by index, with `otherwise` last."""
+        indices: dict[str, list[int]] = {state: [] for state in self.states}
+        for index in sorted(range(len(self.rules)), key=lambda at: self.rules[at].is_otherwise):
+            indices[self.rules[index].state].append(index)
+        return indices
+
+    @cached_property
+    def conditions(self) -> Sequence[Condition | None]:
+        """What each rule asks, or None if its guards contradict each other."""
+        return conditions_of(self.rules, self.subjects)
+
+    @cached_property
+    def rule_names(self) -> Sequence[str]:
+        """Each rule's left side in a standard spelling, which no other rule that can fire has."""
+        subjects = self.subjects
+        return [
+            describe_rule(rule, condition or {}, subjects)
+            for rule, condition in zip(self.rules, self.conditions, strict=True)
+        ]
+
+    @cached_property
+    def reachable_states(self) -> set[str]:
+        def targets(state: str) -> list[str]:
+            rules = self.rules_from[state]
+            return [self.rules[at].target for at in rules if self.conditions[at] is not None]
+
+        return reachable([self.start], targets)

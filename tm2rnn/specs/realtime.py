@@ -1,0 +1,167 @@
+"""A machine that reads one token a step, and gives a verdict and a prediction after each."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+
+from tm2rnn import limits
+from tm2rnn.errors import Diagnostic, SpecError, did_you_mean, span_of
+from tm2rnn.exact import Rational, abbreviate
+from tm2rnn.inputs import BOUNDARY, Input, InputLike, read_tokens
+from tm2rnn.names import cite, listing, spell
+from tm2rnn.specs.automaton import Automaton
+from tm2rnn.specs.conditions import TOKEN, Condition, Subject, Tokens, conditions_of
+from tm2rnn.specs.parts import Clause, Rule, Weight, exact_weight
+from tm2rnn.specs.validation import (
+    PartChecker,
+    check_disjoint,
+    check_distinct,
+    check_examples,
+    check_parts,
+    validate,
+)
+
+DEFAULT_EPSILON = "1e-9"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Realtime(Automaton):
+    """A rule that neither reads nor is `otherwise` is *silent*, and runs as soon as it applies."""
+
+    reads: Sequence[str]
+    accept: Sequence[Clause] = ()
+    predict: Sequence[Clause] = ()
+    epsilon: Weight = DEFAULT_EPSILON
+
+    def __post_init__(self) -> None:
+        check_alphabet(self.reads)
+        check_epsilon(self.epsilon)
+        check_parts(self.rules, Rule, "rules")
+        check_parts(self.accept, Clause, "accept")
+        check_parts(self.predict, Clause, "predict")
+        for rule in self.rules:
+            for token in rule.reads or ():
+                self._check_token(token)
+        self._check_clause_states()
+        validate(self)
+        parts = PartChecker(self.store_named)
+        for clause in (*self.accept, *self.predict):
+            parts.guards(clause)
+        self._check_predictions()
+        self._refuse_silent_cycles()
+        check_examples(self.examples, self.read_input)
+
+    @property
+    def alphabet(self) -> Sequence[str]:
+        return self.reads
+
+    @property
+    def accepting_states(self) -> Iterable[str]:
+        return (clause.state for clause in self.accept)
+
+    @property
+    def subjects(self) -> Mapping[str, Subject]:
+        return {TOKEN: Tokens(self.reads), **self.store_named}
+
+    def read_input(self, given: InputLike | None = None, head: int | None = None) -> Input:
+        default = self.examples[0].input if self.examples else ""
+        return read_tokens(default if given is None else given, head, self.reads, self.name)
+
+    @cached_property
+    def accept_conditions(self) -> Sequence[Condition | None]:
+        return conditions_of(self.accept, self.store_named)
+
+    @cached_property
+    def predict_conditions(self) -> Sequence[Condition | None]:
+        return conditions_of(self.predict, self.store_named)
+
+    def _check_token(self, token: str) -> None:
+        if token not in self.reads:
+            raise SpecError(
+                f"{cite(str(token))} is not a token of {cite(self.name)}",
+                span_of(token),
+                did_you_mean(str(token), self.reads)
+                or f"its tokens are {listing(self.reads)}; declare more after 'reads'",
+            )
+
+    def _check_clause_states(self) -> None:
+        ruled = {state for rule in self.rules for state in (rule.state, rule.target)}
+        known = ruled.union([self.start], self.halt)
+        for clause in self.predict:
+            if clause.state not in known:
+                hint = did_you_mean(clause.state, sorted(known))
+                raise SpecError(f"unknown state {cite(clause.state)}", span_of(clause.state), hint)
+        for clause in self.accept:
+            if clause.is_otherwise:
+                hint = f"to accept whatever the stores hold, write 'accept {spell(clause.state)}'"
+                raise SpecError("'accept' takes no 'otherwise'", clause.span, hint)
+
+    def _check_predictions(self) -> None:
+        by_state: dict[str, list[int]] = {}
+        for index, clause in enumerate(self.predict):
+            by_state.setdefault(clause.state, []).append(index)
+            for token, weight in clause.weights.items():
+                if token != BOUNDARY:
+                    self._check_token(token)
+                if exact_weight(weight) < 0:
+                    raise SpecError(
+                        f"the weight {abbreviate(exact_weight(weight))} is negative",
+                        span_of(weight),
+                        "weights are relative chances; leave a token out to rule it out",
+                    )
+            if not any(map(exact_weight, clause.weights.values())):
+                raise SpecError(
+                    "every weight of this prediction is 0",
+                    clause.span,
+                    "give some token, or 'end', a weight above 0",
+                )
+        for indices in by_state.values():
+            clauses = [self.predict[at] for at in indices]
+            conditions = [self.predict_conditions[at] for at in indices]
+            check_disjoint("prediction", clauses, conditions, self.store_named)
+
+    def _refuse_silent_cycles(self) -> None:
+        silent = {
+            (rule.state, rule.target): rule
+            for rule, condition in zip(self.rules, self.conditions, strict=True)
+            if rule.is_silent and condition is not None
+        }
+        sorter: TopologicalSorter[str] = TopologicalSorter()
+        for state, target in silent:
+            sorter.add(target, state)
+        try:
+            sorter.prepare()
+        except CycleError as error:
+            cycle = error.args[1]
+            first, last = silent[cycle[0], cycle[1]], silent[cycle[-2], cycle[-1]]
+            shown = cycle if len(cycle) <= 8 else [*cycle[:4], "…", *cycle[-3:]]
+            raise SpecError(
+                f"rules without 'read' form a cycle: {' -> '.join(shown)}",
+                last.span,
+                "only so many can run between two tokens; make one of them read a token",
+                Diagnostic("note", "the cycle begins here", first.span) if first != last else None,
+            ) from None
+
+
+def check_alphabet(tokens: Sequence[str]) -> None:
+    check_distinct(tokens, "a token")
+    if not 0 < len(tokens) <= limits.SYMBOLS:
+        raise SpecError(
+            f"there are {len(tokens):,} tokens; there must be at least one, "
+            f"and the limit is {limits.SYMBOLS:,}",
+            span_of(*tokens[-1:]),
+        )
+    for token in tokens:
+        if token == BOUNDARY:
+            hint = "'$' marks the start and end of every string, and is always there"
+            raise SpecError("'$' cannot be a token", span_of(token), hint)
+
+
+def check_epsilon(epsilon: Weight) -> None:
+    if exact_weight(epsilon) <= Rational(0):
+        raise SpecError(
+            "epsilon must be above 0",
+            span_of(epsilon),
+            "a softmax gives every token some chance; make it tiny, as in 'epsilon 1e-30'",
+        )

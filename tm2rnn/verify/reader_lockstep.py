@@ -1,0 +1,169 @@
+"""Runs a network beside the oracle of a realtime machine or a language, a token at a time.
+
+A realtime machine's stores reach the layer a step after its state does. So each step compares the
+stores from before its token, and a string's last stores are compared by reading one token more.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from tm2rnn import limits
+from tm2rnn.affine import Vector
+from tm2rnn.backends.base import Run, Tokens
+from tm2rnn.backends.choice import prepare
+from tm2rnn.configuration import Configuration
+from tm2rnn.errors import InputError
+from tm2rnn.inputs import BOUNDARY, Input
+from tm2rnn.layout.decoding import Decoder
+from tm2rnn.network.model import Network
+from tm2rnn.pipeline import Stages
+from tm2rnn.running import input_tokens
+from tm2rnn.specs.language import Language
+from tm2rnn.specs.realtime import Realtime
+from tm2rnn.specs.realtime_interpreter import Moment
+from tm2rnn.verify.comparison import Agreement, Fault, compare_configurations, compare_stores
+from tm2rnn.verify.oracles import oracle_for
+from tm2rnn.verify.readings import (
+    Reading,
+    Stage,
+    compare_prediction,
+    layer_reading,
+    opening_stages,
+    oracle_reading,
+)
+
+
+class _Point(NamedTuple):
+    """Everything, after some tokens."""
+
+    tokens_read: int
+    before: Hashable
+    moment: Hashable
+    stages: Sequence[Stage]
+    hidden: Vector[int]
+
+
+class _Strings(NamedTuple):
+    first: tuple[str, ...]
+    size: int
+    point: _Point
+
+
+class Group(NamedTuple):
+    """Strings of one length that leave both the oracle and the network in the same state."""
+
+    first: tuple[str, ...]
+    size: int
+    outcome: Fault | Agreement
+
+
+class ReaderLockstep:
+    def __init__(
+        self, spec: Realtime | Language, network: Network, backend: str, stages: Stages | None
+    ) -> None:
+        self._machine = spec if isinstance(spec, Realtime) else None
+        self._network = network
+        self._backend = prepare(backend, network._weights, [])
+        self.oracle = oracle_for(spec)
+        self._opening = list(opening_stages(stages)) if stages else []
+        self._decoder = Decoder(network._layout) if self._machine and network._layout else None
+        self._columns = {token: at for at, token in enumerate((*network.alphabet, BOUNDARY))}
+        self._logits = [network._logits[self._columns[each]] for each in (*spec.alphabet, BOUNDARY)]
+
+    def start(self, given: Input) -> Run:
+        return self._backend.start(
+            self._network._initial, input_tokens(self._network, given.symbols)
+        )
+
+    def follow(self, given: Input, run: Run, report: Callable[[], None]) -> Fault | Agreement:
+        point = self._first_point(run)
+        for token in given.symbols:
+            if fault := self._compare(point):
+                return fault
+            point = self._after(point, token, run)
+            report()
+        return self._compare(point) or self._compare_last_stores(point) or self._agreement(point)
+
+    def explore(self, length: int) -> Iterator[Group]:
+        """Every string up to the length, shortest first. A group is stepped and compared once."""
+        level = [_Strings((), 1, self._first_point(self.start(Input())))]
+        explored = 0
+        for read in range(length + 1):
+            for first, size, point in level:
+                fault = self._compare(point) or self._compare_last_stores(point)
+                yield Group(first, size, fault or self._agreement(point))
+            if read == length:
+                return
+            explored += len(level) * len(self.oracle.alphabet)
+            if explored > limits.CHECKED_PREFIXES:
+                raise InputError(
+                    f"all inputs up to length {read} agree, but the next length would pass the "
+                    f"limit of {limits.CHECKED_PREFIXES:,} distinct prefixes",
+                    hint="ask for a shorter length, and reach further with --random",
+                )
+            level = self._next_level(level)
+
+    def _next_level(self, level: Sequence[_Strings]) -> list[_Strings]:
+        merged: dict[Hashable, _Strings] = {}
+        for first, size, point in level:
+            for token in self.oracle.alphabet:
+                child = self._after(point, token, self._one_step(point, token))
+                key = child.before, child.moment, frozenset(child.hidden.items())
+                kept = merged.get(key) or _Strings((*first, token), 0, child)
+                merged[key] = kept._replace(size=kept.size + size)
+        return list(merged.values())
+
+    def _first_point(self, run: Run) -> _Point:
+        run.advance(1)
+        return _Point(0, None, self.oracle.start(), self._opening, run.hidden())
+
+    def _one_step(self, point: _Point, token: str) -> Run:
+        return self._backend.start(point.hidden, Tokens([self._columns[token]]))
+
+    def _after(self, point: _Point, token: str, run: Run) -> _Point:
+        run.advance(run.steps + 1)
+        return _Point(
+            point.tokens_read + 1,
+            point.moment if self._machine else None,
+            self.oracle.after(point.moment, token),
+            [stage.after(token) for stage in point.stages],
+            run.hidden(),
+        )
+
+    def _agreement(self, point: _Point) -> Agreement:
+        return Agreement(point.tokens_read, accepted=self.oracle.accepts(point.moment))
+
+    def _readings(self, point: _Point) -> dict[str, Reading]:
+        network = layer_reading(self._network._probes, self._logits, self._decoder, point.hidden)
+        return {stage.name: stage.reading() for stage in point.stages} | {"network": network}
+
+    def _compare(self, point: _Point) -> Fault | None:
+        expected = oracle_reading(self.oracle, point.moment)
+        for stage, found in self._readings(point).items():
+            difference = None
+            if self._machine and found.configuration:
+                now = self._configuration(self._machine, point)
+                difference = compare_configurations(self._machine, now, found.configuration)
+            if difference := difference or compare_prediction(
+                self.oracle.alphabet, expected, found
+            ):
+                return Fault(point.tokens_read, stage, difference)
+        return None
+
+    def _configuration(self, machine: Realtime, point: _Point) -> Configuration:
+        assert isinstance(point.moment, Moment)
+        held = point.before.contents if isinstance(point.before, Moment) else ()
+        stores = dict(zip(machine.store_named, held, strict=False))
+        return Configuration(point.moment.state, point.moment.rule, stores)
+
+    def _compare_last_stores(self, point: _Point) -> Fault | None:
+        if not (self._machine and self._machine.stores):
+            return None
+        token = self.oracle.alphabet[0]
+        later = self._after(point, token, self._one_step(point, token))
+        expected = self._configuration(self._machine, later).stores
+        for stage, found in self._readings(later).items():
+            assert found.configuration
+            if difference := compare_stores(self._machine, expected, found.configuration.stores):
+                return Fault(point.tokens_read, stage, difference)
+        return None

@@ -1,0 +1,151 @@
+"""What each stage of a realtime machine or a language says after a token, in one form."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
+
+from tm2rnn.affine import Affine, Key, Vector
+from tm2rnn.circuit.model import Circuit
+from tm2rnn.configuration import Configuration
+from tm2rnn.exact import ZERO, Rational, abbreviate, rounded_logarithm
+from tm2rnn.inputs import BOUNDARY, Input
+from tm2rnn.layout.decoding import Decoded, Decoder
+from tm2rnn.lowering.stack_machine import StackMachine
+from tm2rnn.lowering.stack_machine_run import StackMachineRun
+from tm2rnn.names import spell
+from tm2rnn.pipeline import Stages
+from tm2rnn.specs.language import Language
+from tm2rnn.specs.realtime import Realtime
+from tm2rnn.verify.comparison import Difference, contrast_numbers
+from tm2rnn.verify.oracles import Oracle, oracle_for
+from tm2rnn.weighted.softmax import Softmax
+
+_TOKENS_SHOWN = 8
+
+
+class Reading(NamedTuple):
+    accept: Rational
+    logits: Sequence[Rational]
+    """For the spec's tokens in order, and then the end."""
+    configuration: Configuration | Decoded | None = None
+    """Its stores are those from before the token."""
+
+
+def oracle_reading(oracle: Oracle, moment: object) -> Reading:
+    weights = oracle.weights(moment)
+    tokens = (*oracle.alphabet, BOUNDARY)
+    logits = [rounded_logarithm(weights[token]) if weights else ZERO for token in tokens]
+    return Reading(Rational(int(oracle.accepts(moment))), logits)
+
+
+def layer_reading(
+    probes: Mapping[str, Affine[Key]],
+    logits: Sequence[Affine[Key]],
+    decoder: Decoder[Key] | None,
+    values: Vector[Key],
+) -> Reading:
+    return Reading(
+        probes["accept"].evaluate(values) if "accept" in probes else ZERO,
+        [form.evaluate(values) for form in logits],
+        decoder.decode(values) if decoder else None,
+    )
+
+
+def compare_prediction(
+    alphabet: Sequence[str], expected: Reading, found: Reading
+) -> Difference | None:
+    """The verdict, and the next token's distribution."""
+    if found.accept != expected.accept:
+        return Difference("probe accept", *contrast_numbers(expected.accept, found.accept))
+    # Adding one number to every logit changes no chance.
+    errors = [one - other for one, other in zip(found.logits, expected.logits, strict=True)]
+    if min(errors) == max(errors):
+        return None
+    should_be, are = (_chances(alphabet, each.logits) for each in (expected, found))
+    if are == should_be:
+        are += f", with a logit off by {abbreviate(max(errors) - min(errors))}"
+    return Difference("distribution", should_be, are)
+
+
+def _chances(alphabet: Sequence[str], logits: Sequence[Rational]) -> str:
+    chances = list(zip([*map(spell, alphabet), "end"], Softmax(logits).chances, strict=True))
+    likeliest = sorted(chances, key=lambda pair: -pair[1])[:_TOKENS_SHOWN]
+    shown = [f"{token} {chance:.6g}" for token, chance in chances if (token, chance) in likeliest]
+    return ", ".join(shown + ["…"] * (len(chances) > _TOKENS_SHOWN))
+
+
+class Stage(Protocol):
+    """One stage between a spec and its network, after some tokens. It never changes."""
+
+    @property
+    def name(self) -> str: ...
+    def after(self, token: str) -> "Stage": ...
+    def reading(self) -> Reading: ...
+
+
+def opening_stages(stages: Stages) -> Iterator[Stage]:
+    """Each stage, having read `$`."""
+    if isinstance(stages.spec, Language):
+        assert isinstance(stages.machine, Realtime)
+        oracle = oracle_for(stages.machine)
+        yield _CounterStage(oracle, oracle.start())
+    run = StackMachineRun(stages.stack_machine, Input())
+    yield _StackStage(stages.stack_machine, run, run.after(0))
+    circuits = {"circuit": stages.circuit}
+    if stages.optimize:
+        circuits["optimized circuit"] = stages.optimized_circuit
+    for name, circuit in circuits.items():
+        assert circuit.layout
+        start = _CircuitStage(name, circuit, Decoder(circuit.layout), circuit.initial_values())
+        yield start.after(BOUNDARY)
+
+
+@dataclass(frozen=True)
+class _CounterStage:
+    oracle: Oracle
+    moment: object
+    name = "counter machine"
+
+    def after(self, token: str) -> Stage:
+        return replace(self, moment=self.oracle.after(self.moment, token))
+
+    def reading(self) -> Reading:
+        return oracle_reading(self.oracle, self.moment)
+
+
+@dataclass(frozen=True)
+class _StackStage:
+    machine: StackMachine
+    before: StackMachineRun
+    run: StackMachineRun
+    name = "stack machine"
+
+    def after(self, token: str) -> Stage:
+        return _StackStage(
+            self.machine, self.run, self.run.after(self.machine.alphabet.index(token))
+        )
+
+    def reading(self) -> Reading:
+        predictions = self.run.holding(self.machine.predict or ())
+        logits = [
+            sum((rounded_logarithm(case.weights[token]) for case in predictions), ZERO)
+            for token in range(len(self.machine.alphabet) + 1)
+        ]
+        now = replace(self.run.configuration(), stores=self.before.configuration().stores)
+        return Reading(Rational(len(self.run.holding(self.machine.accept or ()))), logits, now)
+
+
+@dataclass(frozen=True)
+class _CircuitStage:
+    name: str
+    circuit: Circuit
+    decoder: Decoder[str]
+    values: Vector[str]
+
+    def after(self, token: str) -> Stage:
+        return replace(self, values=self.circuit.step(self.values, token))
+
+    def reading(self) -> Reading:
+        circuit = self.circuit
+        logits = [circuit.logits.get(token, Affine({})) for token in (*circuit.alphabet, BOUNDARY)]
+        return layer_reading(circuit.probes, logits, self.decoder, self.values)

@@ -1,0 +1,1 @@
+"""Any network as a distribution over strings. Everything here works from the weights alone."""
