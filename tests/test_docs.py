@@ -11,7 +11,9 @@ import tm2rnn
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/language.md", "docs/python.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/language.md", "docs/python.md", "docs/weighted.md"]
+)
 def test_examples(page, cli):
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     assert blocks
@@ -22,7 +24,7 @@ def test_examples(page, cli):
         elif kind == "console":
             for command, output in re.findall(r"\$ tm2rnn (.*)\n([^$]*)", text):
                 assert cli(*shlex.split(command)).out == output
-        elif text.startswith(("machine", "network")):
+        elif text.startswith(("machine", "realtime", "language", "network")):
             spec = tm2rnn.parse(text)
-            Path(f"{spec.name}.tm").write_text(text)
+            Path(spec.name + (".lang" if text.startswith("language") else ".tm")).write_text(text)
             assert tm2rnn.check(spec).ok

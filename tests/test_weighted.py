@@ -320,7 +320,7 @@ def predicting(weights):
     ("one", "other", "verdict", "string"),
     [
         (predicting("a 1, b 3, end 4"), predicting("b 3, a 1, end 4"), "equivalent", None),
-        (predicting("a 1, b 3, end 4"), predicting("a 7, b 21, end 28"), "same_so_far", None),
+        (predicting("a 1, b 3, end 4"), predicting("a 2, b 6, end 8"), "same_so_far", None),
         (predicting("a 1, b 3, end 4"), predicting("a 2, b 2, end 4"), "differ", "a"),
         (sample("anbn"), sample("anbncn"), "differ", ""),
         (network("reads a", "logit a = 0"), network("reads b", "logit b = 0"), "differ", "a"),
