@@ -13,8 +13,8 @@ from plain_network import read_outs
 from test_checker import as_data, as_network
 
 import tm2rnn
-from tm2rnn import distribution
 from tm2rnn.backends.kernel import run as kernel_run
+from tm2rnn.weighted import sampling
 
 
 def sample(name):
@@ -140,7 +140,7 @@ def test_samples_that_do_not_end_are_counted_and_left_out():
 
 def test_forgetting_states_changes_no_sample(monkeypatch):
     drawn = tm2rnn.sample(sample("dyck2"), n=200)
-    monkeypatch.setattr(distribution, "_WORK_BETWEEN_FORGETTING", 100)
+    monkeypatch.setattr(sampling, "_WORK_BETWEEN_FORGETTING", 100)
 
     assert tm2rnn.sample(sample("dyck2"), n=200) == drawn
 

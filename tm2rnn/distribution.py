@@ -16,13 +16,11 @@ from tm2rnn.network.model import Network, starting_on
 from tm2rnn.running import Progress, reporting_interruption
 from tm2rnn.weighted.differing import TOLERANCE_BITS, Outcome, first_difference
 from tm2rnn.weighted.prefixes import as_floats
-from tm2rnn.weighted.sampling import Sampler
+from tm2rnn.weighted.sampling import ForgetfulGraph, Sampler
 from tm2rnn.weighted.scoring import score_strings
 from tm2rnn.weighted.softmax import ONE, to_float
 from tm2rnn.weighted.states import WHAT_GIVES_WEIGHTS, Budget, StateGraph
 from tm2rnn.weighted.total_mass import bound_mass
-
-_WORK_BETWEEN_FORGETTING = 30_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -172,16 +170,12 @@ def sample(
     """Draw n strings. One that has not ended by `max_length` is counted, and left out."""
     require_natural(n, "the number of samples", most=limits.SAMPLES)
     require_natural(max_length, "the greatest length")
-    # The time is bounded by n and the length. Forgetting states now and then bounds the memory.
-    graph = StateGraph(pipeline.compile(target), Budget(limits.UNBOUNDED))
-    sampler, strings, work_left = Sampler(graph, seed), [], graph.budget.work
+    graph = ForgetfulGraph(pipeline.compile(target))
+    sampler, strings = Sampler(graph, seed), []
     with _counting(progress, "samples") as report:
         for drawn in range(n):
             if (tokens := sampler.draw(max_length)) is not None:
                 strings.append(graph.text(tokens))
-            if work_left - graph.budget.work > _WORK_BETWEEN_FORGETTING:
-                graph.forget()
-                work_left = graph.budget.work
             report(drawn + 1)
     return SampleResult(strings, sampler.cut_off, notes_on(graph.network))
 

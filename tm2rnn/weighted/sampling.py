@@ -2,9 +2,28 @@
 
 from random import Random
 
-from tm2rnn.weighted.states import StateGraph
+from tm2rnn import limits
+from tm2rnn.network.model import Network
+from tm2rnn.weighted.states import Budget, State, StateGraph
 
 _WORK_A_TOKEN = 10
+_WORK_BETWEEN_FORGETTING = 30_000_000
+
+
+class ForgetfulGraph(StateGraph):
+    """For a job whose time is bounded already, and which need only bound its memory."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__(network, Budget(limits.UNBOUNDED))
+
+    def forget(self) -> None:
+        super().forget()
+        self._forget_at = self.budget.work - _WORK_BETWEEN_FORGETTING
+
+    def after(self, state: State, token: int) -> State:
+        if self.budget.work < self._forget_at:
+            self.forget()
+        return super().after(state, token)
 
 
 class Sampler:
