@@ -216,6 +216,10 @@ def test_run_reads_tokens(cli):
     assert cli("check", "sample:anbn", "--all-inputs", 4).out.endswith("3 accepted, 28 rejected\n")
 
 
+def test_check_says_when_it_met_no_member(cli):
+    assert "no input was a member" in cli("check", "sample:anbn", "--input", "ba").err
+
+
 def test_score_takes_arguments_and_then_the_lines_of_a_file(cli):
     Path("s.txt").write_bytes("\ufeffab\r\n\r\nb a\r\n".encode())
 

@@ -136,6 +136,7 @@ LANGUAGE_MISTAKES = [
     ("strings a^n «a^m»", "ambiguous", None),
     ("strings a^n b^(n «-» 1)", "did not expect", "no minus"),
     ("strings a^n b^«»", "ends too soon", "strings a^n"),
+    ("strings a^n where n «>» 0", "did not expect", "n >= 1"),
     ("strings a^n where «m» >= 1", "no exponent uses 'm'", None),
     ("strings a^n where n >= 1, «n» >= 2", "given twice", None),
     ("strings a^n where n ~ geometric «1.5»", "between 0 and 1", None),
@@ -251,6 +252,7 @@ PAST_A_LIMIT = {
         MACHINE + "loop, s = b -> q\nq, c = n -> q, c += n for n in 0..3000"
     ),
     "1,000,002 neurons": lambda: "network n\n" + "sat x = 0\n" * 500_001,
+    "600 ways": lambda: "language l\nstrings " + " ".join(f"x{n}^n{n % 50}" for n in range(100)),
     "bits": lambda: "network n\nprobe p = 1" + " * 1e10000" * 600,
 }
 

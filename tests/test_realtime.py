@@ -215,6 +215,19 @@ def test_random_strings_find_a_fault_that_only_long_members_show():
 
 
 @pytest.mark.parametrize(
+    "text",
+    [
+        "realtime r\nreads a b\ncounter c\nstart q\naccept q, c = {}\nq, read a -> q, c += 1",
+        "language l\nstrings a^n b^(n + {})",
+    ],
+)
+def test_random_strings_reach_a_member_that_is_far_away(text):
+    wrong = tm2rnn.compile(tm2rnn.parse(text.format(1_501)))
+
+    assert not tm2rnn.check(tm2rnn.parse(text.format(1_500)), random=3, network=wrong).ok
+
+
+@pytest.mark.parametrize(
     ("stage", "function", "damage"),
     [
         (

@@ -289,6 +289,16 @@ def test_growing_numbers_use_up_the_budget_too():
     assert "budget" in tm2rnn.best(growing, max_prefixes=2_000).notes[0]
 
 
+@pytest.mark.parametrize("options", [{"method": "beam", "width": 10**9}, {"method": "sample"}, {}])
+def test_no_method_escapes_the_budget(options):
+    tokens = " ".join(f"t{number}" for number in range(300))
+    endless = network(f"reads {tokens}", "relu c = c + 1", "logit end = -40", "logit t0 = c / 9999")
+
+    result = tm2rnn.best(endless, max_length=10**9, max_prefixes=200, **options)
+
+    assert (result.verdict, "budget" in result.notes[0]) == ("undecided", True)
+
+
 def compared(one, other, **options):
     return tm2rnn.compare(one, other, on="weights", **options).results[0]
 
@@ -322,6 +332,12 @@ def predicting(weights):
         (predicting("a 1, b 3, end 4"), predicting("b 3, a 1, end 4"), "equivalent", None),
         (predicting("a 1, b 3, end 4"), predicting("a 2, b 6, end 8"), "same_so_far", None),
         (predicting("a 1, b 3, end 4"), predicting("a 2, b 2, end 4"), "differ", "a"),
+        (
+            network("reads a", "logit end = -1e32"),
+            network("reads a", "logit end = 50 - 1e32"),
+            "differ",
+            "",
+        ),
         (sample("anbn"), sample("anbncn"), "differ", ""),
         (network("reads a", "logit a = 0"), network("reads b", "logit b = 0"), "differ", "a"),
         (sample("fig1-halving"), network("reads a", "logit end = 0"), "equivalent", None),
@@ -342,6 +358,8 @@ def test_compare_verdicts(one, other, verdict, string):
 
 def test_compare_is_undecided_if_it_cannot_reach_the_length_asked():
     options = {"max_prefixes": 300}
+    one, other = (network("reads a " + last, "logit a = 0") for last in "bc")
+    assert compared(one, other, max_length=1, max_prefixes=0).verdict == "undecided"
 
     assert (
         compared(sample("dyck2"), sample("dyck2"), max_length=30, **options).verdict == "undecided"

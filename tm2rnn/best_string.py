@@ -70,12 +70,9 @@ def best(
             f"there is no method {cite(str(method))}",
             hint=f"choose one of {', '.join(get_args(Method))}",
         )
-    for number, what in (
-        (length, "the length"),
-        (max_length, "the greatest length"),
-        (max_prefixes, "the number of prefixes"),
-    ):
-        require_natural(number or 0, what)
+    require_natural(length or 0, "the length")
+    require_natural(max_length or 0, "the greatest length")
+    require_natural(max_prefixes, "the number of prefixes")
     require_natural(width, "the beam's width", least=1)
     require_natural(1 if n is None else n, "the number of samples", least=1, most=limits.SAMPLES)
     if length is not None and max_length is not None and length > max_length:

@@ -2,6 +2,7 @@
 
 import numbers
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
@@ -55,6 +56,11 @@ def binary_places(value: Rational) -> int | None:
     return None if denominator & (denominator - 1) else denominator.bit_length() - 1
 
 
+def as_key(values: Iterable[Rational]) -> tuple[tuple[int, int], ...]:
+    """For a dict. An mpq is slow to hash, and its as_integer_ratio leaks memory in gmpy2 2.3."""
+    return tuple([(value.numerator, value.denominator) for value in values])
+
+
 def size_in_bits(value: Rational) -> int:
     return max(value.numerator.bit_length(), value.denominator.bit_length())
 
@@ -80,7 +86,7 @@ def rounded_logarithm(value: Rational) -> Rational:
     with gmpy2.context(precision=8 * _LOGARITHM_BITS):
         # Near 1, rounding the argument first would lose the digits that matter.
         precise = gmpy2.log1p(value - 1) if 2 * value > 1 else gmpy2.log(value)
-    return Rational(*gmpy2.mpfr(precise, _LOGARITHM_BITS).as_integer_ratio())
+    return Rational(gmpy2.mpfr(precise, _LOGARITHM_BITS))
 
 
 @numbers.Rational.register

@@ -1,7 +1,7 @@
 """What a user types as an input, turned into symbols or a count."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal, Protocol, TypeAlias
 
@@ -94,8 +94,8 @@ def read_tokens(given: InputLike, head: int | None, alphabet: Sequence[str], rea
 def read_symbols(
     given: InputLike, alphabet: Sequence[str], owner: str, noun: str = "symbol"
 ) -> tuple[str, ...]:
-    if isinstance(given, int):
-        raise InputError(f"{owner} takes {noun}s, not the number {given}", hint="pass a string")
+    if not isinstance(given, Iterable):
+        raise InputError(f"{owner} takes {noun}s, not {given!r}", hint="pass a string")
     known = frozenset(alphabet)
     symbols = _split(given, alphabet) if isinstance(given, str) else tuple(given)
     if known.issuperset(symbols):

@@ -14,8 +14,10 @@ from tm2rnn.loading import SampleList, Spec
 from tm2rnn.names import counted, printable, spell
 from tm2rnn.network.model import Network
 from tm2rnn.observing import RunResult, Snapshot
+from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Tape
+from tm2rnn.specs.realtime import Realtime
 from tm2rnn.verify.checking import CheckResult, Divergence
 
 _CELLS_IN_A_CHECK = 24
@@ -158,6 +160,9 @@ def checked(result: CheckResult, spec: Spec, stages: bool, as_json: bool) -> Non
         print(*_agreed(result, spec, stages), sep="\n")
     for remark in result.longest_run.notes if result.longest_run else ():
         note(remark)
+    has_members = isinstance(spec, Language) or (isinstance(spec, Realtime) and spec.accept)
+    if result.ok and has_members and not result.accepted:
+        note("no input was a member, so acceptance was never tested; give one with --input")
     if result.out_of_steps:
         note(
             f"{counted(result.out_of_steps, 'run')} reached the step limit, and "

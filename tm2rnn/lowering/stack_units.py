@@ -115,7 +115,7 @@ class StackUnits:
                 f"{cite(self._register.store)}, and each of the "
                 f"{abbreviate(Rational(words))} words that could follow "
                 "needs two neurons that read all the others; use fewer symbols"
-                + (", or pop over several steps" if arriving > 1 else ""),
+                + (", or pop fewer in one step" if arriving > 1 else ""),
             )
             units = {
                 word: self._declare("next", *self._spell(word), may_exceed_one=True)

@@ -9,6 +9,8 @@ later blocks owe. It may pass over any blocks that owe nothing.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tm2rnn import limits
+from tm2rnn.errors import SpecError
 from tm2rnn.exact import Rational, to_fraction
 from tm2rnn.inputs import BOUNDARY
 from tm2rnn.specs.language import Language
@@ -51,6 +53,14 @@ class _Lowering:
         self._rules.append(Rule(_OPENING, (), _state(0), loading))
         for block in range(max(len(self._blocks), 1)):
             self._add_choices(block)
+            # Weights grow with the square of this count.
+            if len(self._rules) > limits.BLOCK_CHOICES:
+                raise SpecError(
+                    f"this pattern is past the limit of {limits.BLOCK_CHOICES} ways to go from one "
+                    "block to the next",
+                    self._blocks[block].span,
+                    "a block that can be empty adds ways round it; bound some with 'where'",
+                )
         for block in range(len(self._blocks)):
             self._add_phases(block)
         return Realtime(

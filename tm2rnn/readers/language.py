@@ -67,6 +67,8 @@ def read_language(lines: Sequence[Line]) -> Language:
 def _explain(line: Line, mistake: Span) -> str:
     if line.text[mistake.column - 1 :].startswith("-"):
         return "an exponent is a sum, with no minus; write 'a^n b^(n + 1)' for 'a^(n - 1) b^n'"
+    if "where" in line.text[: mistake.column]:
+        return "give each variable its own bound, as in 'where n >= 1, m >= 1, n ~ geometric 0.3'"
     return f"this statement is written like '{_STATEMENTS[line.first_word()]}'"
 
 

@@ -37,6 +37,7 @@ class Membership:
     def __init__(self, language: Language) -> None:
         self._language = language
         self.alphabet = language.alphabet
+        self.has_verdicts = True
         present = (block for block in language.blocks if block.constant or block.coefficients)
         self._runs = [(symbol, list(run)) for symbol, run in groupby(present, lambda b: b.symbol)]
 
@@ -99,6 +100,9 @@ class Membership:
                 weights[token] = unspent / (len(raises) - position)
             unspent -= weights[token]
         return weights
+
+    def cells(self, matches: Matches) -> int:
+        return len(matches)
 
     def backlog(self, matches: Matches) -> int | None:
         """About how many more tokens a member needs. None if no member begins this way."""

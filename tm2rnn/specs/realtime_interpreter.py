@@ -23,6 +23,7 @@ class RealtimeInterpreter:
     def __init__(self, machine: Realtime) -> None:
         self._machine = machine
         self.alphabet = machine.reads
+        self.has_verdicts = bool(machine.accept)
         self._accept = _by_state(machine.accept)
         self._predict = _by_state(sorted(machine.predict, key=lambda clause: clause.is_otherwise))
 
@@ -73,6 +74,11 @@ class RealtimeInterpreter:
             token: exact_weight(clause.weights.get(token, 0)) or epsilon
             for token in (*self.alphabet, BOUNDARY)
         }
+
+    def cells(self, moment: Moment) -> int:
+        """How much memory the moment takes."""
+        halves = (each if isinstance(each, TapeContents) else [each] for each in moment.contents)
+        return sum(len(half) for each in halves for half in each if not isinstance(half, int))
 
     def backlog(self, moment: Moment) -> int | None:
         """A guess at how far off a member is: what the stores hold. None once there is no hope."""

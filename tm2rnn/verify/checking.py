@@ -20,7 +20,7 @@ from tm2rnn.specs.machine import Machine
 from tm2rnn.verify.circuit_lockstep import CircuitLockstep
 from tm2rnn.verify.comparison import Fault
 from tm2rnn.verify.fit import require_fit
-from tm2rnn.verify.input_space import InputSpace, shorter_than
+from tm2rnn.verify.input_space import InputSpace
 from tm2rnn.verify.machine_lockstep import MachineLockstep
 from tm2rnn.verify.oracles import telling_strings
 from tm2rnn.verify.reader_lockstep import ReaderLockstep
@@ -119,8 +119,7 @@ def check(
             failure = tally.first_failure(merge(given, enumerated, key=_size))
             drawn = _input_space(spec).random(random, seed)
         if failure is None and (failure := tally.first_failure(drawn)):
-            while failure.given and (shorter := tally.first_failure(shorter_than(failure.given))):
-                failure = shorter
+            failure = tally.shrink(failure)
     return CheckResult(
         verdict="diverged" if failure else "ok",
         runs=tally.runs,

@@ -13,9 +13,9 @@ from tm2rnn.specs.realtime import Realtime
 from tm2rnn.specs.realtime_interpreter import RealtimeInterpreter
 
 _LONGEST_WALK = 40
-_LONGEST_COMPLETION = 20_000
-_PATIENCE = 300
-"""How many strings the search for a member may try without getting any nearer to one."""
+_WORK_A_MOMENT = 100
+"""Beside one unit for each cell that it holds."""
+_QUICK_SEARCH, _DEEP_SEARCH = 100_000, 20_000_000
 
 
 class Oracle(Protocol):
@@ -23,11 +23,14 @@ class Oracle(Protocol):
 
     @property
     def alphabet(self) -> Sequence[str]: ...
+    @property
+    def has_verdicts(self) -> bool: ...
     def start(self) -> Hashable: ...
     def after(self, moment: Any, token: str, /) -> Hashable: ...
     def accepts(self, moment: Any, /) -> bool: ...
     def weights(self, moment: Any, /) -> Mapping[str, Rational] | None: ...
     def backlog(self, moment: Any, /) -> int | None: ...
+    def cells(self, moment: Any, /) -> int: ...
 
 
 def oracle_for(spec: Realtime | Language) -> Oracle:
@@ -37,12 +40,14 @@ def oracle_for(spec: Realtime | Language) -> Oracle:
 def telling_strings(oracle: Oracle, count: int, seed: int) -> Iterator[Input]:
     """Members, members with a small edit, and a few strings that are simply random."""
     random = Random(seed)
-    for number in range(count):
+    rare = _around_a_remote_member(oracle, random)[:count] if count else []
+    yield from (Input(tuple(tokens)) for tokens in rare)
+    for number in range(count - len(rare)):
         if number % 5 == 4:
             yield Input(tuple(random.choices(oracle.alphabet, k=random.randint(0, _LONGEST_WALK))))
             continue
         tokens, moment = _wander(oracle, random)
-        tokens += _way_to_a_member(oracle, moment, random)
+        tokens += _way_to_a_member(oracle, moment, random, _QUICK_SEARCH) or []
         if number % 2:
             # Insert, delete or replace one token.
             at, (removed, added) = (
@@ -51,6 +56,17 @@ def telling_strings(oracle: Oracle, count: int, seed: int) -> Iterator[Input]:
             )
             tokens[at : at + removed] = random.choices(oracle.alphabet, k=added)
         yield Input(tuple(tokens))
+
+
+def _around_a_remote_member(oracle: Oracle, random: Random) -> list[list[str]]:
+    """If even the nearest member is beyond a quick search: one, and a near miss on each side."""
+    if (
+        not oracle.has_verdicts
+        or _way_to_a_member(oracle, oracle.start(), random, _QUICK_SEARCH) is not None
+    ):
+        return []
+    member = _way_to_a_member(oracle, oracle.start(), random, _DEEP_SEARCH)
+    return [member, member[:-1], member + member[-1:]] if member else []
 
 
 def _wander(oracle: Oracle, random: Random) -> tuple[list[str], Hashable]:
@@ -67,23 +83,24 @@ def _wander(oracle: Oracle, random: Random) -> tuple[list[str], Hashable]:
     return tokens, moment
 
 
-def _way_to_a_member(oracle: Oracle, start: Hashable, random: Random) -> list[str]:
-    """Best first, by backlog. Empty if no member turns up."""
+def _way_to_a_member(
+    oracle: Oracle, start: Hashable, random: Random, work: int
+) -> list[str] | None:
+    """Best first, by backlog. None if no member turns up for that much work."""
     came_from: dict[Hashable, tuple[Hashable, str] | None] = {start: None}
-    frontier = [(oracle.backlog(start) or 0, 0, start)]
-    least, idle = frontier[0][0], 0
-    while frontier and idle < _PATIENCE and len(came_from) < _LONGEST_COMPLETION:
-        backlog, _, moment = heappop(frontier)
+    frontier = [(0, 0, start)] if oracle.has_verdicts else []
+    while frontier and work > 0:
+        *_, moment = heappop(frontier)
         if oracle.accepts(moment):
             tokens = []
             while step := came_from[moment]:
                 moment, token = step
                 tokens.append(token)
             return tokens[::-1]
-        least, idle = min(least, backlog), 0 if backlog < least else idle + 1
         for token in random.sample(oracle.alphabet, len(oracle.alphabet)):
             following = oracle.after(moment, token)
+            work -= _WORK_A_MOMENT + oracle.cells(following)
             if following not in came_from and (owed := oracle.backlog(following)) is not None:
                 came_from[following] = moment, token
                 heappush(frontier, (owed, len(came_from), following))
-    return []
+    return None

@@ -13,7 +13,7 @@ from tm2rnn.backends.base import Run, Tokens
 from tm2rnn.backends.choice import prepare
 from tm2rnn.configuration import Configuration
 from tm2rnn.errors import InputError
-from tm2rnn.inputs import BOUNDARY, Input
+from tm2rnn.inputs import BOUNDARY, Input, require_natural
 from tm2rnn.layout.decoding import Decoder
 from tm2rnn.network.model import Network
 from tm2rnn.pipeline import Stages
@@ -86,6 +86,7 @@ class ReaderLockstep:
 
     def explore(self, length: int) -> Iterator[Group]:
         """Every string up to the length, shortest first. A group is stepped and compared once."""
+        require_natural(length, "the length of the inputs", most=limits.CHECKED_LENGTH)
         level = [_Strings((), 1, self._first_point(self.start(Input())))]
         explored = 0
         for read in range(length + 1):

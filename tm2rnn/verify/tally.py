@@ -1,13 +1,18 @@
 """Runs inputs in lockstep, and keeps the totals."""
 
 from collections.abc import Callable, Iterable
+from itertools import takewhile
 from typing import Any, NamedTuple, Protocol
 
 from tm2rnn.backends.base import Run
 from tm2rnn.inputs import Input
 from tm2rnn.running import Progress
 from tm2rnn.verify.comparison import Agreement, Fault
+from tm2rnn.verify.input_space import shorter_than
 from tm2rnn.verify.reader_lockstep import Group, ReaderLockstep
+
+_SHRINKING_STEPS = 20_000
+_SHRINKING_RERUNS = 10
 
 
 class Lockstep(Protocol):
@@ -44,6 +49,16 @@ class Tally:
             if failure := self._count(given, outcome, 1):
                 return failure
         return None
+
+    def shrink(self, failure: Failure) -> Failure:
+        """Cut the input down for as long as it still fails, within a bounded effort."""
+        last_step = self.steps + _SHRINKING_STEPS + _SHRINKING_RERUNS * failure.fault.step
+        while failure.given:
+            candidates = takewhile(lambda _: self.steps < last_step, shorter_than(failure.given))
+            if (shorter := self.first_failure(candidates)) is None:
+                break
+            failure = shorter
+        return failure
 
     def first_failing_group(self, groups: Iterable[Group]) -> Failure | None:
         for first, size, outcome in groups:

@@ -1,6 +1,7 @@
 """The shortest string to which two networks give different weights."""
 
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from tm2rnn.weighted.softmax import ONE
@@ -23,8 +24,8 @@ class Outcome(NamedTuple):
     """The two agree on every string up to this length."""
     is_complete: bool = False
     """They agree on all longer ones too."""
-    is_exact: bool = False
-    """Wherever they were compared, their chances were equal and not just within the tolerance."""
+    is_exact: bool = True
+    """False if some of their chances were alike only to within the tolerance."""
 
 
 class _Path(NamedTuple):
@@ -84,7 +85,7 @@ def first_difference(
 
 
 def _are_alike(one: int, other: int) -> bool:
-    return abs(one - other) <= _TOLERANCE * (1 + abs(one) // ONE)
+    return abs(one - other) <= _TOLERANCE
 
 
 def _ending(path: _Path) -> tuple[int, int]:
@@ -114,10 +115,15 @@ def _with_different_tokens(
             state = graph.after(state, columns[side][token])
         return total + state.softmax.log_chances[-1]
 
-    for tokens in [[], *([token] for token in {**columns[0], **columns[1]})][
-        : None if max_length else 1
-    ]:
+    def difference_on(tokens: Sequence[str]) -> Difference | None:
         one, other = log_weight(0, tokens), log_weight(1, tokens)
-        if one is None or other is None or not _are_alike(one, other):
-            return Outcome(Difference(tokens, (one, other)), len(tokens) - 1)
+        is_same = one is not None and other is not None and _are_alike(one, other)
+        return None if is_same else Difference(tokens, (one, other))
+
+    if difference := difference_on([]):
+        return Outcome(difference, -1)
+    with suppress(Exhausted):
+        for token in {**columns[0], **columns[1]} if max_length else ():
+            if difference := difference_on([token]):
+                return Outcome(difference, 0)
     return Outcome(None, 0)

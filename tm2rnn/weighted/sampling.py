@@ -41,7 +41,6 @@ class Sampler:
         ) < max_length:
             tokens.append(token)
             state = graph.after(state, token)
-        graph.budget.spend(work=_WORK_A_TOKEN * (len(tokens) + 1))
         self.drawn += 1
         if token != graph.end:
             self.cut_off += 1
@@ -50,6 +49,7 @@ class Sampler:
         return tuple(tokens)
 
     def _choose(self, chances: list[float]) -> int:
+        self._graph.budget.spend(work=_WORK_A_TOKEN + len(chances) // 4)
         # Only random() is promised to give the same numbers in every version of Python.
         left = self._random.random()
         for token, chance in enumerate(chances):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tm2rnn.affine import Affine
 from tm2rnn.backends.choice import prepare
-from tm2rnn.exact import ONE, Rational
+from tm2rnn.exact import ONE, Rational, as_key
 from tm2rnn.network.model import Network
 from tm2rnn.weighted.softmax import Softmax, to_float
 
@@ -45,10 +45,7 @@ def score_strings(
     verdicts: list[bool | None] = []
     recorder = prepare(backend, network._weights, [*features, *accept])
     for distinct, indices in recorder.record(network._initial, stream[:-1]) if strings else ():
-        tables = [
-            log_chances(tuple([x.as_integer_ratio() for x in row[: len(features)]]))
-            for row in distinct
-        ]
+        tables = [log_chances(as_key(row[: len(features)])) for row in distinct]
         chosen = stream[len(steps) + 1 : len(steps) + 1 + len(indices)]
         steps.extend([tables[at][token] for at, token in zip(indices, chosen, strict=True)])
         lasts = (at for at, token in zip(indices, chosen, strict=True) if token == end)

@@ -1,7 +1,7 @@
 """Searches for the heaviest string: one exact, and the three usual decoders."""
 
 from collections.abc import Hashable
-from heapq import heappop, heappush
+from heapq import heappop, heappush, nlargest
 from itertools import count
 
 from tm2rnn.weighted.prefixes import Prefix, Threshold, comes_before, compare
@@ -9,6 +9,7 @@ from tm2rnn.weighted.sampling import Sampler
 from tm2rnn.weighted.states import State, StateGraph
 
 _SEEDING_WIDTH = 4
+_WORK_A_CHILD = 10
 
 
 class Found(Exception):
@@ -74,6 +75,7 @@ class Search:
             if prefix in displaced or (prefix.steps and self._is_hopeless(prefix)):
                 continue
             self._offer(prefix, state)
+            graph.budget.spend(work=_WORK_A_CHILD * graph.end)
             for token in range(graph.end) if prefix.steps != self._length else ():
                 child = prefix.then(token, state.softmax)
                 if self._is_hopeless(child):
@@ -106,7 +108,7 @@ class Search:
                 return True
             if prefix.steps == self._max_length or not graph.end:
                 return False
-            graph.budget.spend(prefixes=1)
+            graph.budget.spend(prefixes=1, work=graph.end)
             token = max(range(graph.end), key=powers.__getitem__)
             prefix, state = prefix.then(token, state.softmax), graph.after(state, token)
 
@@ -119,14 +121,18 @@ class Search:
                 self._offer(prefix, state)
             if level[0][0].steps == self._max_length:
                 break
-            children = [
+            graph.budget.spend(work=_WORK_A_CHILD * graph.end * len(level))
+            children = (
                 (each.then(token, state.softmax), state)
                 for each, state in level
                 for token in range(graph.end)
-            ]
-            children.sort(key=lambda pair: -pair[0].log_weight)
-            kept = [pair for pair in children[:width] if not self._is_hopeless(pair[0])]
-            graph.budget.spend(prefixes=len(kept), work=len(children))
+            )
+            # One past the budget is enough to spend it.
+            heaviest = nlargest(
+                min(width, graph.budget.prefixes + 1), children, key=lambda pair: pair[0].log_weight
+            )
+            kept = [pair for pair in heaviest if not self._is_hopeless(pair[0])]
+            graph.budget.spend(prefixes=len(kept))
             level = [(child, graph.after(state, child.token)) for child, state in kept]
         return True
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from tm2rnn.affine import Vector
 from tm2rnn.backends.sparse import SparseLayer
 from tm2rnn.errors import InputError
-from tm2rnn.exact import Rational, size_in_bits
+from tm2rnn.exact import as_key, size_in_bits
 from tm2rnn.inputs import join_symbols
 from tm2rnn.names import cite
 from tm2rnn.network.model import Network
@@ -16,7 +16,7 @@ from tm2rnn.weighted.softmax import Softmax
 WHAT_GIVES_WEIGHTS = "use a 'language', a 'realtime' with 'predict', or a 'network' with 'logit'"
 
 # Work is counted in multiplications and machine words kept, so that it bounds time and memory both.
-WORK_A_PREFIX = 500
+_WORK_A_PREFIX = 250
 _WORDS_A_NUMBER = 12
 
 
@@ -31,7 +31,7 @@ class Budget:
         self._report = report
         self._granted = prefixes
         self.prefixes = prefixes
-        self.work = prefixes * WORK_A_PREFIX
+        self.work = prefixes * _WORK_A_PREFIX
 
     def spend(self, *, prefixes: int = 0, work: int = 0) -> None:
         self.prefixes -= prefixes
@@ -88,23 +88,18 @@ class StateGraph:
 
     def _state(self, hidden: Vector[int]) -> tuple[State, int]:
         """The state, and the work that making it took."""
-        key = frozenset(zip(hidden, _ratios(hidden.values()), strict=True))
+        key = frozenset(zip(hidden, as_key(hidden.values()), strict=True))
         if key in self._states:
             return self._states[key], 0
         sums = self.layer.sums(hidden)
         logits = self.layer.read_outs(sums)
-        work = sum(len(self.layer.columns[neuron]) for neuron in hidden)
+        work = 3 * len(logits) + sum(len(self.layer.columns[neuron]) for neuron in hidden)
         work += sum(
             _WORDS_A_NUMBER + size_in_bits(each) // 32
             for each in (*hidden.values(), *sums.values())
         )
-        if (logits_key := _ratios(logits)) not in self._softmaxes:
+        if (logits_key := as_key(logits)) not in self._softmaxes:
             self._softmaxes[logits_key] = Softmax(logits)
             work += 3 * _WORDS_A_NUMBER * len(logits)
         self._states[key] = State(hidden, sums, self._softmaxes[logits_key])
         return self._states[key], work
-
-
-def _ratios(values: Iterable[Rational]) -> tuple[tuple[int, int], ...]:
-    """As a key: a rational is slow to hash."""
-    return tuple([value.as_integer_ratio() for value in values])

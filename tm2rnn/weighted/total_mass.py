@@ -49,7 +49,7 @@ def _next_level(graph: StateGraph, level: Mapping[State, int]) -> dict[State, in
     """Prefixes that reach one state are added up. Light ones are dropped, which is always safe."""
     following: dict[State, int] = {}
     for state, mass in level.items():
-        graph.budget.spend(prefixes=1)
+        graph.budget.spend(prefixes=1, work=graph.end)
         for token in range(graph.end):
             if (share := mass * state.softmax.least_chances[token] >> BITS) > _NEGLIGIBLE:
                 reached = graph.after(state, token)
