@@ -358,7 +358,7 @@ def test_compare_verdicts(one, other, verdict, string):
 
 def test_compare_is_undecided_if_it_cannot_reach_the_length_asked():
     options = {"max_prefixes": 300}
-    one, other = (network("reads a " + last, "logit a = 0") for last in "bc")
+    one, other = (network("reads a " + last, "relu c = c + 1", "logit a = c") for last in "bc")
     assert compared(one, other, max_length=1, max_prefixes=0).verdict == "undecided"
 
     assert (
