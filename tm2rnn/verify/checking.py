@@ -1,6 +1,6 @@
 """`check`: chooses the inputs, runs each in lockstep, and reports the shortest that fails."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from heapq import merge
 from typing import Literal
@@ -8,19 +8,17 @@ from typing import Literal
 from tm2rnn import limits
 from tm2rnn.backends.choice import BackendName
 from tm2rnn.circuit.model import Circuit
-from tm2rnn.errors import InputError
-from tm2rnn.inputs import Input, InputLike, join_symbols, read_tokens, require_natural
-from tm2rnn.layout.encoding import seed_values
+from tm2rnn.inputs import Input, InputLike, join_symbols, require_natural
 from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
 from tm2rnn.observing import RunResult
 from tm2rnn.pipeline import Stages, require_spec
 from tm2rnn.running import Progress, reporting_interruption, step_limit
 from tm2rnn.specs.machine import Machine
+from tm2rnn.verify.chosen_inputs import chosen_inputs, input_space, needs_strings, size_of
 from tm2rnn.verify.circuit_lockstep import CircuitLockstep
 from tm2rnn.verify.comparison import Fault
 from tm2rnn.verify.fit import require_fit
-from tm2rnn.verify.input_space import InputSpace
 from tm2rnn.verify.machine_lockstep import MachineLockstep
 from tm2rnn.verify.oracles import telling_strings
 from tm2rnn.verify.reader_lockstep import ReaderLockstep
@@ -83,27 +81,15 @@ def check(
     these, the spec's examples. `network` is a saved one to check in place of a fresh compilation.
     """
     spec, max_steps = require_spec(spec), step_limit(max_steps)
-    if isinstance(inputs, str):
-        raise InputError("inputs is a list of inputs, not one string", hint=f"write [{inputs!r}]")
     require_natural(all_inputs or 0, "the length of the inputs")
     require_natural(random, "the number of random inputs", most=limits.GENERATED_INPUTS)
     if network is not None:
         require_fit(spec, network)
 
-    given = [_read(spec, each, head) for each in inputs or ()]
-    if head is not None and not given and (all_inputs is not None or random):
-        raise InputError("a head position applies to given inputs, not to generated ones")
-    if not given and all_inputs is None and not random:
-        if inputs is not None:
-            raise InputError(
-                "there is no input to check", hint="leave out inputs to use the examples"
-            )
-        given = list(dict.fromkeys(_default_inputs(spec, head, network)))
-        if _needs_strings(spec):
-            random = _DEFAULT_RANDOM_STRINGS
-    if isinstance(spec, Machine) and network and network._layout and _has_edited_input(network):
-        given = list(dict.fromkeys([*given, network._layout.input]))
-    given.sort(key=_size)
+    is_generating = all_inputs is not None or random > 0
+    given = chosen_inputs(spec, inputs, head, network, is_generating)
+    if inputs is None and not is_generating and needs_strings(spec):
+        random = _DEFAULT_RANDOM_STRINGS
 
     compiled = Stages(spec, optimize)
     network = network or compiled.network
@@ -115,9 +101,9 @@ def check(
             failure = tally.first_failing_group(groups) or tally.first_failure(given)
             drawn = telling_strings(lockstep.oracle, random, seed)
         else:
-            enumerated = () if all_inputs is None else _input_space(spec).up_to(all_inputs)
-            failure = tally.first_failure(merge(given, enumerated, key=_size))
-            drawn = _input_space(spec).random(random, seed)
+            enumerated = () if all_inputs is None else input_space(spec).up_to(all_inputs)
+            failure = tally.first_failure(merge(given, enumerated, key=size_of))
+            drawn = input_space(spec).random(random, seed)
         if failure is None and (failure := tally.first_failure(drawn)):
             failure = tally.shrink(failure)
     return CheckResult(
@@ -141,51 +127,6 @@ def _lockstep(
     if isinstance(spec, Machine):
         return MachineLockstep(spec, network, backend, max_steps, compiled if stages else None)
     return ReaderLockstep(spec, network, backend, compiled if stages else None)
-
-
-def _has_edited_input(network: Network) -> bool:
-    """Any other input overwrites these parts of h_0, so only its own can show the damage."""
-    assert network._layout
-    seeded = seed_values(network._layout, network._layout.input)
-    return any(network._initial.get(neuron, 0) != value for neuron, value in seeded.items())
-
-
-def _needs_strings(spec: Spec) -> bool:
-    """Whether it reads tokens but gives no example. A machine's circuit ignores its token."""
-    if not isinstance(spec, Circuit):
-        return not (isinstance(spec, Machine) or spec.examples)
-    heeds_tokens = any(unit.tokens for unit in spec.units.values())
-    return bool(spec.alphabet) and (heeds_tokens or "halt" not in spec.probes)
-
-
-def _size(given: Input | None) -> int:
-    return given.size if given else 0
-
-
-def _read(spec: Spec, given: InputLike, head: int | None) -> Input | None:
-    if isinstance(spec, Circuit):
-        return read_tokens(given, head, spec.alphabet, spec.name)
-    return spec.read_input(given, head)
-
-
-def _default_inputs(
-    spec: Spec, head: int | None, network: Network | None
-) -> Iterator[Input | None]:
-    """For a circuit, None is no input at all: it then runs until it halts, if it can."""
-    if isinstance(spec, Circuit):
-        yield None
-        return
-    yield spec.read_input(None, head)
-    yield from (spec.read_input(example.input, example.head) for example in spec.examples[1:])
-    if network and network._layout and network._is_machine == isinstance(spec, Machine):
-        yield network._layout.input
-
-
-def _input_space(spec: Spec) -> InputSpace:
-    if not isinstance(spec, Machine):
-        return InputSpace(spec.alphabet)
-    store = spec.input_store
-    return InputSpace(store.symbols, store.kind == "counter") if store else InputSpace()
 
 
 def _divergence(spec: Spec, given: Input | None, fault: Fault) -> Divergence:
