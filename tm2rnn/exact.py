@@ -67,6 +67,8 @@ def size_in_bits(value: Rational) -> int:
 
 def pack(digits: list[int], bits: int) -> Rational:
     """The fraction in [0, 1) with these digits of `bits` bits each, most significant first."""
+    if not digits:
+        return ZERO  # gmpy2 2.2 crashes on an empty list.
     return Rational(gmpy2.pack(digits[::-1], bits), 1 << (bits * len(digits)))
 
 
