@@ -13,7 +13,7 @@ from tm2rnn.inputs import InputLike, join_symbols, read_tokens, require_natural
 from tm2rnn.loading import Spec
 from tm2rnn.names import cite
 from tm2rnn.network.model import Network, starting_on
-from tm2rnn.running import Progress, reporting_interruption
+from tm2rnn.running import Course, Progress, Runner, reporting_interruption
 from tm2rnn.weighted.differing import TOLERANCE_BITS, Outcome, first_difference
 from tm2rnn.weighted.prefixes import as_floats
 from tm2rnn.weighted.sampling import ForgetfulGraph, Sampler
@@ -144,17 +144,14 @@ def _naming_string(number: int) -> Iterator[None]:
 def _score_machine(
     network: Network, strings: list[InputLike], max_steps: int, backend: BackendName
 ) -> ScoreResult:
+    runner, course = Runner(network, backend), Course.for_tokens(network, None, max_steps)
     scores, out_of_steps = [], 0
     for number, string in enumerate(strings, start=1):
         with _naming_string(number):
             started = starting_on(network, string, None)
-        result = pipeline.run(started, max_steps=max_steps, backend=backend)
-        assert started._layout
-        scores.append(
-            Score(
-                started._layout.input.text(started._layout.input_store), None, None, result.accepted
-            )
-        )
+        result, layout = runner.run(started._initial, course), started._layout
+        assert layout
+        scores.append(Score(layout.input.text(layout.input_store), None, None, result.accepted))
         out_of_steps += result.outcome == "out_of_steps"
     return ScoreResult(scores, out_of_steps, [])
 
@@ -255,7 +252,7 @@ def _comparison(
     if outcome.difference:
         tokens, logs = outcome.difference
         (expected, log_expected), (found, log_found) = (
-            (0.0, None) if log is None else as_floats(to_float(min(log, 0))) for log in logs
+            (0.0, None) if log is None else as_floats(to_float(log)) for log in logs
         )
         string = join_symbols(tokens, (*reference.alphabet, *other.alphabet))
         return Comparison(

@@ -82,21 +82,37 @@ def run_network(
     if network._layout and network._layout.realtime:
         return _RealtimeRunner(network, backend, progress).result(trace)
     course = Course.for_tokens(network, symbols, max_steps)
-    observer = Observer(network)
-    halt = [network._probes["halt"]] if "halt" in network._probes else []
-    run = prepare(backend, network._weights, halt).start(network._initial, course.tokens)
+    return Runner(network, backend).run(network._initial, course, trace, progress)
 
-    with reporting_interruption(lambda: run.steps):
-        if trace:
-            trace(observer.snapshot(run.hidden(), 0))
-        while run.steps < course.last_step:
-            if run.advance(run.steps + 1 if trace else course.last_step, watch=bool(halt)):
-                break
+
+class Runner:
+    """Prepares the back end once, for any number of runs on the same weights."""
+
+    def __init__(self, network: Network, backend: str) -> None:
+        self._observer = Observer(network)
+        self._halt = [network._probes["halt"]] if "halt" in network._probes else []
+        self._backend = prepare(backend, network._weights, self._halt)
+
+    def run(
+        self,
+        initial: Vector[int],
+        course: Course,
+        trace: Callable[[Snapshot], object] | None = None,
+        progress: Progress | None = None,
+    ) -> RunResult:
+        observer, run = self._observer, self._backend.start(initial, course.tokens)
+        with reporting_interruption(lambda: run.steps):
             if trace:
-                trace(observer.snapshot(run.hidden(), run.steps))
-            if progress:
-                progress(run.steps)
-        return course.conclude(observer, run)
+                trace(observer.snapshot(run.hidden(), 0))
+            while run.steps < course.last_step:
+                until = run.steps + 1 if trace else course.last_step
+                if run.advance(until, watch=bool(self._halt)):
+                    break
+                if trace:
+                    trace(observer.snapshot(run.hidden(), run.steps))
+                if progress:
+                    progress(run.steps)
+            return course.conclude(observer, run)
 
 
 class _RealtimeRunner:

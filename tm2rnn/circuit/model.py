@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias
 from tm2rnn.affine import Affine, Vector
 from tm2rnn.errors import Diagnostic
 from tm2rnn.exact import ONE, ZERO, Rational
-from tm2rnn.inputs import Input
+from tm2rnn.inputs import BOUNDARY, Input
 from tm2rnn.layout.encoding import seed_values
 from tm2rnn.layout.model import Layout, Seed
 from tm2rnn.names import cite
@@ -58,6 +58,10 @@ class Circuit:
     def seeds(self) -> Mapping[str, Seed]:
         """The units whose initial value follows the input."""
         return self.layout.seeds if self.layout else {}
+
+    def all_logits(self) -> dict[str, Affine[str]]:
+        """For every token and then `$`. One that the spec leaves out is 0."""
+        return {token: self.logits.get(token, Affine({})) for token in (*self.alphabet, BOUNDARY)}
 
     def read_outs(self) -> Iterator[Affine[str]]:
         yield from self.probes.values()

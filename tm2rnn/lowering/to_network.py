@@ -49,7 +49,7 @@ def lower_to_network(circuit: Circuit) -> Network:
         _weights=Weights(drives, token_weights),
         # A sat unit starts in [0, 1], so nothing starts in excess.
         _initial={first_neuron[name]: value for name, value in circuit.initial_values().items()},
-        _logits=[circuit.logits.get(token, Affine({})).substitute(forms) for token in tokens],
+        _logits=[form.substitute(forms) for form in circuit.all_logits().values()],
         _probes={name: form.substitute(forms) for name, form in circuit.probes.items()},
         _layout=circuit.layout.substitute(forms, seeds) if circuit.layout else None,
     )

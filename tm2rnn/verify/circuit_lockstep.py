@@ -78,11 +78,10 @@ class CircuitLockstep:
 
 
 def _circuit_read_outs(circuit: Circuit) -> _ReadOuts[str]:
-    tokens = (*circuit.alphabet, BOUNDARY)
     return {
         "unit": {name: variable(name) for name in circuit.units},
         "probe": circuit.probes,
-        "logit": {token: circuit.logits.get(token, Affine({})) for token in tokens},
+        "logit": circuit.all_logits(),
     }
 
 

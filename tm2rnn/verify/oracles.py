@@ -50,20 +50,15 @@ def telling_strings(oracle: Oracle, count: int, seed: int) -> Iterator[Input]:
         tokens += _way_to_a_member(oracle, moment, random, _QUICK_SEARCH) or []
         if number % 2:
             # Insert, delete or replace one token.
-            at, (removed, added) = (
-                random.randint(0, len(tokens)),
-                random.choice([(0, 1), (1, 0), (1, 1)]),
-            )
+            at = random.randint(0, len(tokens))
+            removed, added = random.choice([(0, 1), (1, 0), (1, 1)])
             tokens[at : at + removed] = random.choices(oracle.alphabet, k=added)
         yield Input(tuple(tokens))
 
 
 def _around_a_remote_member(oracle: Oracle, random: Random) -> list[list[str]]:
     """If even the nearest member is beyond a quick search: one, and a near miss on each side."""
-    if (
-        not oracle.has_verdicts
-        or _way_to_a_member(oracle, oracle.start(), random, _QUICK_SEARCH) is not None
-    ):
+    if _way_to_a_member(oracle, oracle.start(), random, _QUICK_SEARCH) is not None:
         return []
     member = _way_to_a_member(oracle, oracle.start(), random, _DEEP_SEARCH)
     return [member, member[:-1], member + member[-1:]] if member else []

@@ -146,6 +146,5 @@ class _CircuitStage:
         return replace(self, values=self.circuit.step(self.values, token))
 
     def reading(self) -> Reading:
-        circuit = self.circuit
-        logits = [circuit.logits.get(token, Affine({})) for token in (*circuit.alphabet, BOUNDARY)]
-        return layer_reading(circuit.probes, logits, self.decoder, self.values)
+        logits = list(self.circuit.all_logits().values())
+        return layer_reading(self.circuit.probes, logits, self.decoder, self.values)

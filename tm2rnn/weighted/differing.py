@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tm2rnn.weighted.softmax import ONE
 from tm2rnn.weighted.states import Exhausted, State, StateGraph
 
-# ln is rounded to 128 bits, so `a 1, end 3` and `a 2, end 6` are a hair apart as networks.
+# ln is rounded to 128 bits, so `a 1, end 3` and `a 5, end 15` are a hair apart as networks.
 TOLERANCE_BITS = 100
 _TOLERANCE = ONE >> TOLERANCE_BITS
 

@@ -78,7 +78,7 @@ def as_floats(log_weight: float) -> tuple[float, float]:
 
 
 def reported_weight(string: Prefix) -> tuple[float, float]:
-    return as_floats(to_float(min(string.log_weight, 0)))
+    return as_floats(to_float(string.log_weight))
 
 
 def compare(first: Prefix, second: Prefix | Threshold, budget: Budget) -> int | None:

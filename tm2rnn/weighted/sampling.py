@@ -36,9 +36,9 @@ class Sampler:
         """None if the string had not ended by that length."""
         graph, state = self._graph, self._graph.start
         tokens: list[int] = []
-        while (token := self._choose(state.softmax.chances)) != graph.end and len(
-            tokens
-        ) < max_length:
+        while (token := self._choose(state.softmax.chances)) != graph.end:
+            if len(tokens) == max_length:
+                break
             tokens.append(token)
             state = graph.after(state, token)
         self.drawn += 1

@@ -39,7 +39,7 @@ def score_strings(
     def log_chances(levels: tuple[tuple[int, int], ...]) -> list[float]:
         values = {at: Rational(*ratio) for at, ratio in enumerate(levels)}
         softmax = Softmax([form.evaluate(values) for form in logits])
-        return [to_float(min(each, 0)) for each in softmax.log_chances]
+        return list(map(to_float, softmax.log_chances))
 
     steps = array("d")
     verdicts: list[bool | None] = []
@@ -77,9 +77,8 @@ def _factor(logits: Sequence[Affine[int]]) -> tuple[list[Affine[int]], list[Affi
     features: dict[tuple[tuple[int, Rational], ...], dict[int, Rational]] = {}
     for neuron, column in columns.items():
         sign = ONE if column[0][1] > 0 else -ONE
-        features.setdefault(tuple((token, sign * weight) for token, weight in column), {})[
-            neuron
-        ] = sign
+        up_to_sign = tuple((token, sign * weight) for token, weight in column)
+        features.setdefault(up_to_sign, {})[neuron] = sign
     rows: list[dict[int, Rational]] = [{} for _ in logits]
     for feature, shared_column in enumerate(features):
         for token, weight in shared_column:

@@ -48,7 +48,8 @@ def log_sum_exp(powers: Sequence[Rational], bits: int) -> int:
 
 
 def to_float(log_weight: int) -> float:
-    """-inf if it is beyond every float."""
+    """-inf if it is beyond every float. Never above 0, where only the error could take it."""
+    log_weight = min(log_weight, 0)
     return log_weight / ONE if log_weight.bit_length() < BITS + 1024 else float("-inf")
 
 
