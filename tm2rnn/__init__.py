@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tm2rnn.best_string import best
+    from tm2rnn.checks import check
     from tm2rnn.circuit.model import Circuit
     from tm2rnn.distribution import compare, mass, sample, score
     from tm2rnn.errors import Error, InputError, Interrupted, NetworkError, SpecError
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from tm2rnn.specs.machine import Machine
     from tm2rnn.specs.parts import Action, Clause, Counter, Example, Guard, Rule, Stack, Tape
     from tm2rnn.specs.realtime import Realtime
-    from tm2rnn.verify.checking import CheckResult, Divergence, check
+    from tm2rnn.verify.checking import CheckResult, Divergence
 
 __all__ = [
     "Action",
@@ -68,6 +69,7 @@ __all__ = [
 # Imported on first use, so that `tm2rnn --help` loads none of the compiler.
 _MODULES = {
     "best_string": ("best",),
+    "checks": ("check",),
     "circuit.model": ("Circuit",),
     "distribution": ("compare", "mass", "sample", "score"),
     "errors": ("Error", "InputError", "Interrupted", "NetworkError", "SpecError"),
@@ -80,7 +82,7 @@ _MODULES = {
     "specs.realtime": ("Realtime",),
     "specs.machine": ("Machine",),
     "specs.parts": ("Action", "Clause", "Counter", "Example", "Guard", "Rule", "Stack", "Tape"),
-    "verify.checking": ("CheckResult", "Divergence", "check"),
+    "verify.checking": ("CheckResult", "Divergence"),
 }
 
 if not TYPE_CHECKING:

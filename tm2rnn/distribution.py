@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tm2rnn import limits, pipeline
-from tm2rnn.backends.choice import BackendName
+from tm2rnn.backends.choice import BackendName, Choice, Dtype, choose
 from tm2rnn.errors import InputError
 from tm2rnn.inputs import InputLike, join_symbols, read_tokens, require_natural
 from tm2rnn.loading import Spec
@@ -100,7 +100,9 @@ def score(
     strings: Iterable[InputLike],
     *,
     max_steps: int = limits.DEFAULT_MAX_STEPS,
-    backend: BackendName = "kernel",
+    backend: BackendName | None = None,
+    device: str | None = None,
+    dtype: Dtype = "exact",
     progress: Progress | None = None,
 ) -> ScoreResult:
     """Each string's weight and verdict. A machine is run on each string, and gives no weights."""
@@ -108,15 +110,15 @@ def score(
         raise InputError(
             "strings is a list of strings, not one string", hint=f"write [{strings!r}]"
         )
-    network = pipeline.compile(target)
+    choice, network = choose(backend, device, dtype), pipeline.compile(target)
     if network._is_machine:
-        return _score_machine(network, list(strings), max_steps, backend)
+        return _score_machine(network, list(strings), max_steps, choice)
     words = []
     for number, string in enumerate(strings, start=1):
         with _naming_string(number):
             words.append(read_tokens(string, None, network.alphabet, network.name).symbols)
     with _counting(progress, "tokens") as report:
-        scored = score_strings(network, words, backend, report)
+        scored = score_strings(network, words, choice, report)
     scores = [
         Score(join_symbols(word, network.alphabet), *as_floats(log_weight), accepted)
         for word, (log_weight, accepted) in zip(words, scored, strict=True)
@@ -142,7 +144,7 @@ def _naming_string(number: int) -> Iterator[None]:
 
 
 def _score_machine(
-    network: Network, strings: list[InputLike], max_steps: int, backend: BackendName
+    network: Network, strings: list[InputLike], max_steps: int, backend: Choice
 ) -> ScoreResult:
     runner, course = Runner(network, backend), Course.for_tokens(network, None, max_steps)
     scores, out_of_steps = [], 0

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Literal
 
 from tm2rnn import limits, running
-from tm2rnn.backends.choice import BackendName
+from tm2rnn.backends.choice import BackendName, Dtype, choose
 from tm2rnn.circuit import passes
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.circuit.text import format_circuit
@@ -94,7 +94,9 @@ def run(
     *,
     head: int | None = None,
     max_steps: int = limits.DEFAULT_MAX_STEPS,
-    backend: BackendName = "kernel",
+    backend: BackendName | None = None,
+    device: str | None = None,
+    dtype: Dtype = "exact",
     trace: Callable[[Snapshot], object] | None = None,
     progress: running.Progress | None = None,
 ) -> RunResult:
@@ -102,8 +104,8 @@ def run(
 
     `trace` is called with every configuration, and `progress` now and then with the steps so far.
     """
-    network = compile(target)
-    return running.run_network(network, input, head, max_steps, backend, trace, progress)
+    choice, network = choose(backend, device, dtype), compile(target)
+    return running.run_network(network, input, head, max_steps, choice, trace, progress)
 
 
 def emit(

@@ -7,14 +7,18 @@ from typing import TypeAlias
 
 from tm2rnn import limits
 from tm2rnn.affine import Affine, Vector, combine
-from tm2rnn.backends.base import Run, Tokens
-from tm2rnn.backends.choice import prepare
+from tm2rnn.backends.base import Backend, Run, Tokens
+from tm2rnn.backends.choice import Choice
 from tm2rnn.errors import Interrupted
 from tm2rnn.inputs import InputLike, read_tokens, require_natural
 from tm2rnn.network.model import Network, starting_on
 from tm2rnn.observing import Observer, RunResult, Snapshot
 
 Progress: TypeAlias = Callable[[int], object]
+
+
+def prepare(network: Network, backend: Choice, read_outs: Sequence[Affine[int]]) -> Backend:
+    return backend.prepare(network._weights, read_outs)
 
 
 def machine_tokens(network: Network) -> Tokens:
@@ -70,7 +74,7 @@ def run_network(
     given: InputLike | None,
     head: int | None,
     max_steps: int,
-    backend: str,
+    backend: Choice,
     trace: Callable[[Snapshot], object] | None,
     progress: Progress | None,
 ) -> RunResult:
@@ -88,10 +92,10 @@ def run_network(
 class Runner:
     """Prepares the back end once, for any number of runs on the same weights."""
 
-    def __init__(self, network: Network, backend: str) -> None:
+    def __init__(self, network: Network, backend: Choice) -> None:
         self._observer = Observer(network)
         self._halt = [network._probes["halt"]] if "halt" in network._probes else []
-        self._backend = prepare(backend, network._weights, self._halt)
+        self._backend = prepare(network, backend, self._halt)
 
     def run(
         self,
@@ -118,7 +122,7 @@ class Runner:
 class _RealtimeRunner:
     """h_(k+1) has read k tokens. It holds the state and verdict, and the next layer the stores."""
 
-    def __init__(self, network: Network, backend: str, progress: Progress | None) -> None:
+    def __init__(self, network: Network, backend: Choice, progress: Progress | None) -> None:
         assert network._layout
         self._observer = Observer(network)
         self._progress = progress
@@ -127,9 +131,7 @@ class _RealtimeRunner:
             ((-1, form) for form in network._layout.states.values()), 1
         )
         tokens = input_tokens(network, network._layout.input.symbols)
-        self._run = prepare(backend, network._weights, [self._stuck]).start(
-            network._initial, tokens
-        )
+        self._run = prepare(network, backend, [self._stuck]).start(network._initial, tokens)
 
     def _read_up_to(self, tokens: int, *, watch: bool = False) -> Vector[int]:
         while self._run.steps <= tokens and not self._run.advance(tokens + 1, watch=watch):

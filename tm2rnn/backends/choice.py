@@ -1,6 +1,7 @@
-"""Back ends by name. Each is imported only when chosen, as Numba is slow to load."""
+"""Back ends by name. Each is imported only when chosen, as Numba and PyTorch are slow to load."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 from tm2rnn.affine import Affine
@@ -9,19 +10,56 @@ from tm2rnn.errors import InputError
 from tm2rnn.names import cite
 from tm2rnn.network.weights import Weights
 
-BackendName: TypeAlias = Literal["kernel", "reference"]
+BackendName: TypeAlias = Literal["kernel", "reference", "numpy", "torch"]
+Dtype: TypeAlias = Literal["exact", "float64", "float32"]
 
 
-def prepare(name: str, weights: Weights, read_outs: Sequence[Affine[int]]) -> Backend:
-    """Read-outs are more rows of weights. A back end is not told what they mean."""
-    if name == "kernel":
-        from tm2rnn.backends.kernel.run import Kernel
+@dataclass(frozen=True)
+class Choice:
+    """Where a network runs, and in what numbers."""
 
-        return Kernel(weights, read_outs)
-    if name == "reference":
+    name: BackendName = "kernel"
+    device: str = "cpu"
+    dtype: Dtype = "exact"
+    guard: bool = True
+
+    @property
+    def is_batched(self) -> bool:
+        return self.name in ("numpy", "torch")
+
+    def prepare(self, weights: Weights, read_outs: Sequence[Affine[int]]) -> Backend:
+        """Read-outs are more rows of weights. A back end is not told what they mean."""
+        if self.name == "kernel":
+            from tm2rnn.backends.kernel.run import Kernel
+
+            return Kernel(weights, read_outs)
         from tm2rnn.backends.reference import Reference
 
         return Reference(weights, read_outs)
-    raise InputError(
-        f"there is no back end {cite(name)}", hint=f"choose {' or '.join(get_args(BackendName))}"
-    )
+
+
+def choose(
+    backend: BackendName | None, device: str | None, dtype: Dtype = "exact", guard: bool = True
+) -> Choice:
+    """Without a back end: the kernel, or the first of NumPy and PyTorch that the rest allows."""
+    device = "cpu" if device is None else str(device)
+    for what, value, known in (("back end", backend, BackendName), ("dtype", dtype, Dtype)):
+        if value not in get_args(known) and not (known is BackendName and value is None):
+            raise InputError(
+                f"there is no {what} {cite(str(value))}",
+                hint=f"choose one of {', '.join(get_args(known))}",
+            )
+    if backend is None:
+        backend = "torch" if device != "cpu" else "kernel" if dtype == "exact" else "numpy"
+    choice = Choice(backend, device, dtype, guard)
+    if device != "cpu" and backend != "torch":
+        raise InputError(f"the {backend} back end runs only on the CPU", hint="choose torch")
+    if dtype != "exact" and not choice.is_batched:
+        raise InputError(
+            f"the {backend} back end is always exact", hint=f"choose numpy or torch for {dtype}"
+        )
+    if dtype == "exact" and not guard:
+        raise InputError(
+            "exact numbers have no guard to leave out", hint="choose the dtype float32 or float64"
+        )
+    return choice

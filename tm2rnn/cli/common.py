@@ -40,8 +40,19 @@ MaxSteps = Annotated[
     int, typer.Option("--max-steps", metavar="N", help="Stop a machine after this many steps.")
 ]
 Backend = Annotated[
-    Literal["kernel", "reference"],
-    typer.Option("--backend", help="Both are exact. The kernel is fast; the reference is plain."),
+    Literal["kernel", "reference", "numpy", "torch"] | None,
+    typer.Option(
+        "--backend",
+        help="The kernel suits one long run, numpy and torch many at once.  [default: kernel]",
+    ),
+]
+Device = Annotated[
+    str | None,
+    typer.Option("--device", metavar="D", help="For torch: cpu, cuda or cuda:N.  [default: cpu]"),
+]
+Dtype = Annotated[
+    Literal["exact", "float64", "float32"],
+    typer.Option("--dtype", help="Plain floats stop before the first step that they might round."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 

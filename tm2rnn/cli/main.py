@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tm2rnn.cli import compiler_commands, weighted_commands
+from tm2rnn.cli import check_command, compiler_commands, weighted_commands
 from tm2rnn.cli.common import INTERRUPTED
 
 app = typer.Typer(
@@ -23,7 +23,7 @@ app = typer.Typer(
 for command in (
     compiler_commands.compile,
     compiler_commands.run,
-    compiler_commands.check,
+    check_command.check,
     weighted_commands.score,
     weighted_commands.sample,
     weighted_commands.best,

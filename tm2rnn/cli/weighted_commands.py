@@ -11,6 +11,8 @@ from tm2rnn.cli.common import (
     DIFFERENT,
     NO_ANSWER,
     Backend,
+    Device,
+    Dtype,
     Json,
     MaxSteps,
     Seed,
@@ -41,7 +43,9 @@ def score(
         ),
     ] = None,
     max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
-    backend: Backend = "kernel",
+    backend: Backend = None,
+    device: Device = None,
+    dtype: Dtype = "exact",
     as_json: Json = False,
 ) -> None:
     """Give the weight and verdict of each string."""
@@ -57,7 +61,13 @@ def score(
         with progress_bar("scoring", None, unit="tokens") as progress:
             try:
                 result = tm2rnn.score(
-                    load(spec), given, max_steps=max_steps, backend=backend, progress=progress
+                    load(spec),
+                    given,
+                    max_steps=max_steps,
+                    backend=backend,
+                    device=device,
+                    dtype=dtype,
+                    progress=progress,
                 )
             except StringError as error:
                 if (line := error.number - len(strings or ())) > 0:

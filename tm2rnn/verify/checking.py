@@ -1,18 +1,17 @@
-"""`check`: chooses the inputs, runs each in lockstep, and reports the shortest that fails."""
+"""Checks one spec: runs its inputs in lockstep, and reports the shortest that fails."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from heapq import merge
 from typing import Literal
 
 from tm2rnn import limits
-from tm2rnn.backends.choice import BackendName
+from tm2rnn.backends.choice import Choice
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.inputs import Input, InputLike, join_symbols, require_natural
 from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
 from tm2rnn.observing import RunResult
-from tm2rnn.pipeline import Stages, require_spec
+from tm2rnn.pipeline import Stages
 from tm2rnn.running import Progress, reporting_interruption, step_limit
 from tm2rnn.specs.machine import Machine
 from tm2rnn.verify.chosen_inputs import chosen_inputs, input_space, needs_strings, size_of
@@ -43,7 +42,7 @@ class Divergence:
 
 @dataclass(frozen=True)
 class CheckResult:
-    verdict: Literal["ok", "diverged"]
+    verdict: Literal["ok", "diverged", "precision_exhausted"]
     runs: int
     steps: int
     """Summed over the runs."""
@@ -60,40 +59,40 @@ class CheckResult:
         return self.verdict == "ok"
 
 
-def check(
-    spec: Spec,
-    *,
-    inputs: Iterable[InputLike] | None = None,
-    head: int | None = None,
-    all_inputs: int | None = None,
-    random: int = 0,
-    seed: int = 0,
-    network: Network | None = None,
-    stages: bool = False,
-    max_steps: int = limits.DEFAULT_MAX_STEPS,
-    backend: BackendName = "kernel",
-    optimize: bool = True,
-    progress: Progress | None = None,
-) -> CheckResult:
-    """Run the network beside the spec's own interpreter, and compare them at every step.
+@dataclass(frozen=True)
+class Settings:
+    """What to ask of each spec that is checked. `tm2rnn.check` explains them."""
 
-    The inputs are those given, all up to the length `all_inputs`, and `random` more; with none of
-    these, the spec's examples. `network` is a saved one to check in place of a fresh compilation.
-    """
-    spec, max_steps = require_spec(spec), step_limit(max_steps)
-    require_natural(all_inputs or 0, "the length of the inputs")
-    require_natural(random, "the number of random inputs", most=limits.GENERATED_INPUTS)
+    inputs: tuple[InputLike, ...] | None
+    head: int | None
+    all_inputs: int | None
+    random: int
+    seed: int
+    stages: bool
+    max_steps: int
+    backend: Choice
+    optimize: bool
+
+    def __post_init__(self) -> None:
+        require_natural(self.max_steps, "the step limit")
+        require_natural(self.all_inputs or 0, "the length of the inputs")
+        require_natural(self.random, "the number of random inputs", most=limits.GENERATED_INPUTS)
+
+
+def check_spec(
+    spec: Spec, settings: Settings, network: Network | None = None, progress: Progress | None = None
+) -> CheckResult:
     if network is not None:
         require_fit(spec, network)
-
+    all_inputs, random, seed = settings.all_inputs, settings.random, settings.seed
     is_generating = all_inputs is not None or random > 0
-    given = chosen_inputs(spec, inputs, head, network, is_generating)
-    if inputs is None and not is_generating and needs_strings(spec):
+    given = chosen_inputs(spec, settings.inputs, settings.head, network, is_generating)
+    if settings.inputs is None and not is_generating and needs_strings(spec):
         random = _DEFAULT_RANDOM_STRINGS
 
-    compiled = Stages(spec, optimize)
+    compiled = Stages(spec, settings.optimize)
     network = network or compiled.network
-    lockstep = _lockstep(compiled, network, backend, max_steps, stages)
+    lockstep = _lockstep(compiled, network, settings)
     tally = Tally(lockstep, progress)
     with reporting_interruption(tally.steps_so_far):
         if isinstance(lockstep, ReaderLockstep):
@@ -117,10 +116,9 @@ def check(
     )
 
 
-def _lockstep(
-    compiled: Stages, network: Network, backend: str, max_steps: int, stages: bool
-) -> Lockstep:
-    spec = compiled.spec
+def _lockstep(compiled: Stages, network: Network, settings: Settings) -> Lockstep:
+    spec, backend, stages = compiled.spec, settings.backend, settings.stages
+    max_steps = step_limit(settings.max_steps)
     if isinstance(spec, Circuit):
         optimized = compiled.optimized_circuit if stages and compiled.optimize else None
         return CircuitLockstep(spec, network, backend, max_steps, optimized)

@@ -20,8 +20,6 @@ def chosen_inputs(
     is_generating: bool,
 ) -> list[Input | None]:
     """Shortest first. The defaults are for a check that neither is given inputs nor makes any."""
-    if isinstance(inputs, str):
-        raise InputError("inputs is a list of inputs, not one string", hint=f"write [{inputs!r}]")
     given = [_read(spec, each, head) for each in inputs or ()]
     if is_generating and head is not None and not given:
         raise InputError("a head position applies to given inputs, not to generated ones")

@@ -5,13 +5,13 @@ from typing import TypeAlias
 
 from tm2rnn.affine import Affine, Key, Vector, combine, variable
 from tm2rnn.backends.base import Run
-from tm2rnn.backends.choice import prepare
+from tm2rnn.backends.choice import Choice
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.inputs import BOUNDARY, Input
 from tm2rnn.lowering.to_network import neuron_names
 from tm2rnn.network.model import Network
 from tm2rnn.observing import Observer
-from tm2rnn.running import Course
+from tm2rnn.running import Course, prepare
 from tm2rnn.verify.comparison import Agreement, Difference, Fault, compare_read_outs
 
 _ReadOuts: TypeAlias = Mapping[str, Mapping[str, Affine[Key]]]
@@ -25,7 +25,7 @@ class CircuitLockstep:
         self,
         circuit: Circuit,
         network: Network,
-        backend: str,
+        backend: Choice,
         max_steps: int,
         optimized: Circuit | None,
     ) -> None:
@@ -34,7 +34,7 @@ class CircuitLockstep:
         self._network = network
         self._max_steps = max_steps
         self._observer = Observer(network)
-        self._backend = prepare(backend, network._weights, [])
+        self._backend = prepare(network, backend, [])
         self._in_circuit = _circuit_read_outs(circuit)
         self._in_optimized = _circuit_read_outs(optimized) if optimized else {}
         self._in_network = _network_read_outs(network, circuit)

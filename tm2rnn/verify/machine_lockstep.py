@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, cast
 
 from tm2rnn.backends.backoff import Backoff
 from tm2rnn.backends.base import Backend, Run
-from tm2rnn.backends.choice import prepare
+from tm2rnn.backends.choice import Choice
 from tm2rnn.exact import ZERO
 from tm2rnn.inputs import Input
 from tm2rnn.network.model import Network, with_input
 from tm2rnn.observing import Observer
 from tm2rnn.pipeline import Stages
-from tm2rnn.running import machine_tokens
+from tm2rnn.running import machine_tokens, prepare
 from tm2rnn.specs.interpreter import Interpreter
 from tm2rnn.specs.machine import Machine
 from tm2rnn.verify.comparison import Agreement, Fault, compare_layer, compare_read_outs
@@ -31,7 +31,7 @@ class MachineLockstep:
         self,
         machine: Machine,
         network: Network,
-        backend: str,
+        backend: Choice,
         max_steps: int,
         stages: Stages | None,
     ) -> None:
@@ -43,13 +43,13 @@ class MachineLockstep:
         self._observer = Observer(network)
         self._sprinter = None
         self._backend: Backend
-        if backend == "kernel" and stages is None:
+        if backend.name == "kernel" and stages is None:
             from tm2rnn.verify.sprint import Sprinter
 
             self._sprinter = Sprinter(machine, network, network._layout)
             self._backend = self._sprinter.kernel
         else:
-            self._backend = prepare(backend, network._weights, [])
+            self._backend = prepare(network, backend, [])
 
     def start(self, given: Input) -> Run:
         initial = with_input(self._network, given)._initial

@@ -10,14 +10,14 @@ from typing import NamedTuple
 from tm2rnn import limits
 from tm2rnn.affine import Vector
 from tm2rnn.backends.base import Run, Tokens
-from tm2rnn.backends.choice import prepare
+from tm2rnn.backends.choice import Choice
 from tm2rnn.configuration import Configuration
 from tm2rnn.errors import InputError
 from tm2rnn.inputs import BOUNDARY, Input, require_natural
 from tm2rnn.layout.decoding import Decoder
 from tm2rnn.network.model import Network
 from tm2rnn.pipeline import Stages
-from tm2rnn.running import input_tokens
+from tm2rnn.running import input_tokens, prepare
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.realtime import Realtime
 from tm2rnn.specs.realtime_interpreter import Moment
@@ -59,11 +59,11 @@ class Group(NamedTuple):
 
 class ReaderLockstep:
     def __init__(
-        self, spec: Realtime | Language, network: Network, backend: str, stages: Stages | None
+        self, spec: Realtime | Language, network: Network, backend: Choice, stages: Stages | None
     ) -> None:
         self._machine = spec if isinstance(spec, Realtime) else None
         self._network = network
-        self._backend = prepare(backend, network._weights, [])
+        self._backend = prepare(network, backend, [])
         self.oracle = oracle_for(spec)
         self._opening = list(opening_stages(stages)) if stages else []
         self._decoder = Decoder(network._layout) if self._machine and network._layout else None

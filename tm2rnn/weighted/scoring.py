@@ -8,9 +8,10 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from tm2rnn.affine import Affine
-from tm2rnn.backends.choice import prepare
+from tm2rnn.backends.choice import Choice
 from tm2rnn.exact import ONE, Rational, as_key
 from tm2rnn.network.model import Network
+from tm2rnn.running import prepare
 from tm2rnn.weighted.softmax import Softmax, to_float
 
 
@@ -22,7 +23,7 @@ class Scored(NamedTuple):
 def score_strings(
     network: Network,
     strings: Sequence[Sequence[str]],
-    backend: str,
+    backend: Choice,
     report: Callable[[int], object],
 ) -> list[Scored]:
     """Each step's log chance is right to a float's last bit, and fsum adds them without drift."""
@@ -43,7 +44,7 @@ def score_strings(
 
     steps = array("d")
     verdicts: list[bool | None] = []
-    recorder = prepare(backend, network._weights, [*features, *accept])
+    recorder = prepare(network, backend, [*features, *accept])
     for distinct, indices in recorder.record(network._initial, stream[:-1]) if strings else ():
         tables = [log_chances(as_key(row[: len(features)])) for row in distinct]
         chosen = stream[len(steps) + 1 : len(steps) + 1 + len(indices)]
