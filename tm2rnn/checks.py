@@ -1,10 +1,15 @@
-"""`check`: a spec's network against the spec's own interpreter."""
+"""`check`: a spec's network against the spec's own interpreter, for one spec or a campaign."""
 
+import os
 from collections.abc import Iterable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, TypedDict, Unpack, overload
 
 from tm2rnn import limits
-from tm2rnn.backends.choice import BackendName, Dtype, choose
+from tm2rnn.backends.choice import BackendName, Choice, Dtype, choose
 from tm2rnn.errors import InputError
+from tm2rnn.files import PathLike
 from tm2rnn.inputs import InputLike
 from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
@@ -12,9 +17,54 @@ from tm2rnn.pipeline import require_spec
 from tm2rnn.running import Progress
 from tm2rnn.verify.checking import CheckResult, Settings, check_spec
 
+if TYPE_CHECKING:
+    from tm2rnn.campaigns.records import CampaignResult
 
+
+class Options(TypedDict, total=False):
+    """What one check and a campaign have in common."""
+
+    inputs: Iterable[InputLike] | None
+    head: int | None
+    all_inputs: int | None
+    random: int
+    seed: int
+    stages: bool
+    max_steps: int
+    backend: BackendName | None
+    device: str | None
+    dtype: Dtype
+    guard: bool
+    optimize: bool
+
+
+@overload
 def check(
     spec: Spec,
+    *,
+    network: Network | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> CheckResult: ...
+
+
+@overload
+def check(
+    spec: Iterable[Spec | PathLike] = (),
+    *,
+    random_machines: int | None = None,
+    states: int | None = None,
+    symbols: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    output: PathLike | None = None,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> "CampaignResult": ...
+
+
+def check(
+    spec: Spec | Iterable[Spec | PathLike] = (),
     *,
     inputs: Iterable[InputLike] | None = None,
     head: int | None = None,
@@ -29,15 +79,26 @@ def check(
     dtype: Dtype = "exact",
     guard: bool = True,
     optimize: bool = True,
+    random_machines: int | None = None,
+    states: int | None = None,
+    symbols: int | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    output: PathLike | None = None,
     progress: Progress | None = None,
-) -> CheckResult:
+) -> "CheckResult | CampaignResult":
     """Run the network beside the spec's own interpreter, and compare them at every step.
 
     The inputs are those given, all up to the length `all_inputs`, and `random` more; with none of
     these, the spec's examples. `network` is a saved one to check in place of a fresh compilation.
+
+    A list of specs, files and folders, or a number of `random_machines`, makes a campaign. It runs
+    in `jobs` processes or on the Dask cluster at `scheduler`, and resumes from the file `output`.
     """
     if isinstance(inputs, str):
         raise InputError("inputs is a list of inputs, not one string", hint=f"write [{inputs!r}]")
+    if random_machines is None and (states, symbols) != (None, None):
+        raise InputError("states and symbols describe random machines, and none were asked for")
     settings = Settings(
         inputs=None if inputs is None else tuple(inputs),
         head=head,
@@ -46,7 +107,26 @@ def check(
         seed=seed,
         stages=stages,
         max_steps=max_steps,
-        backend=choose(backend, device, dtype, guard),
+        backend=Choice(),
         optimize=optimize,
     )
-    return check_spec(require_spec(spec), settings, network, progress)
+    choose_backend = partial(choose, backend, device, dtype, guard)
+
+    if isinstance(spec, str | bytes | os.PathLike) or not isinstance(spec, Iterable):
+        if (random_machines, jobs, scheduler, output) != (None, None, None, None):
+            raise InputError("a campaign takes a list of specs and paths", hint="put this in one")
+        settings = replace(settings, backend=choose_backend())
+        return check_spec(require_spec(spec), settings, network, progress)
+
+    from tm2rnn.campaigns.campaign import run_campaign
+    from tm2rnn.campaigns.random_machines import RandomMachines
+    from tm2rnn.workers.pool import open_pool
+
+    if network is not None:
+        raise InputError("a saved network is checked against one spec, not in a campaign")
+    machines = RandomMachines.asked_for(random_machines, states, symbols, seed)
+    with open_pool(jobs, scheduler) as pool:
+        # A cluster may have a device that this computer lacks.
+        choice = choose_backend() if scheduler is None else pool.call(choose_backend)
+        settings = replace(settings, backend=choice)
+        return run_campaign(spec, machines, settings, pool, output, progress)

@@ -25,6 +25,8 @@ from tm2rnn.specs.realtime import Realtime
 
 Spec: TypeAlias = Machine | Realtime | Language | Circuit
 
+SPEC_SUFFIXES = (".tm", ".lang", ".rnn")
+
 _SAMPLE_PREFIX = "sample:"
 _READERS: dict[str, Callable[[list[Line]], Spec]] = {
     "machine": read_machine,
@@ -33,6 +35,19 @@ _READERS: dict[str, Callable[[list[Line]], Spec]] = {
     "network": read_circuit,
 }
 _HOW_TO_BEGIN = "begin with 'machine NAME', 'realtime NAME', 'language NAME' or 'network NAME'"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What a name stands for, read but not yet parsed."""
+
+    text: str
+    filename: str
+
+    def load(self) -> Spec | Network:
+        if self.text.lstrip().startswith(("{", "[")):
+            return read_network(self.text, self.filename)
+        return parse(self.text, filename=self.filename)
 
 
 @dataclass(frozen=True)
@@ -72,15 +87,23 @@ def parse(text: str, *, filename: str = "<text>") -> Spec:
 
 def load(source: PathLike) -> Spec | Network:
     """Read a spec file, a saved network, a bbchallenge string or `sample:NAME`."""
+    return read_source(source).load()
+
+
+def read_source(source: PathLike, limit: int = limits.NETWORK_BYTES) -> Source:
     name = os.fspath(source)
     if isinstance(source, str) and not os.path.exists(name):
         if name.startswith(_SAMPLE_PREFIX):
-            return parse(_sample_text(name.removeprefix(_SAMPLE_PREFIX)), filename=name)
+            return Source(_sample_text(name.removeprefix(_SAMPLE_PREFIX)), name)
         if looks_like_bbchallenge(name):
-            return parse(name, filename="<bbchallenge>")
-    text = read_text(name, limit=limits.NETWORK_BYTES)
-    is_json = text.lstrip().startswith(("{", "["))
-    return read_network(text, name) if is_json else parse(text, filename=name)
+            return Source(name, "<bbchallenge>")
+    return Source(read_text(name, limit=limit), name)
+
+
+def begins_a_spec(line: Line) -> bool:
+    """Whether this statement could be a spec's first."""
+    is_machine = looks_like_bbchallenge(line.text) and line.text.strip("- \t") != ""
+    return is_machine or line.first_word() in _READERS
 
 
 def load_network(path: PathLike) -> Network:
@@ -101,7 +124,7 @@ def _sample_files() -> dict[str, Traversable]:
     found = {
         file.name.rpartition(".")[0]: file
         for file in files("tm2rnn.samples").iterdir()
-        if file.name.endswith((".tm", ".lang", ".rnn"))
+        if file.name.endswith(SPEC_SUFFIXES)
     }
     return dict(sorted(found.items()))
 

@@ -1,12 +1,13 @@
 """`check`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 import tm2rnn
 from tm2rnn import limits
 from tm2rnn.cli.common import (
+    BAD_INPUT,
     DIFFERENT,
     NO_ANSWER,
     Backend,
@@ -17,15 +18,43 @@ from tm2rnn.cli.common import (
     Level,
     MaxSteps,
     Seed,
-    Spec,
     errors_reported,
     load,
     read_input_file,
 )
+from tm2rnn.cli.progress import progress_bar
+
+if TYPE_CHECKING:
+    from tm2rnn.checks import Options
+
+_EXIT_STATUS = {
+    "diverged": DIFFERENT,
+    "crashed": BAD_INPUT,
+    "unreadable": BAD_INPUT,
+    "precision_exhausted": NO_ANSWER,
+}
+
+
+class _Campaign(NamedTuple):
+    """The options that make a campaign, even of one spec."""
+
+    random_machines: int | None = None
+    states: int | None = None
+    symbols: int | None = None
+    jobs: int | None = None
+    scheduler: str | None = None
+    output: str | None = None
 
 
 def check(
-    spec: Spec,
+    specs: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="SPEC...",
+            help="A spec file, a bbchallenge string such as 1RB1LB_1LA1RZ, or sample:NAME; "
+            "or a folder, or a file that lists bbchallenge strings.",
+        ),
+    ] = None,
     given: Annotated[
         list[str] | None,
         typer.Option(
@@ -62,45 +91,105 @@ def check(
         bool, typer.Option("--no-guard", help="Let floats round, to see where they go wrong.")
     ] = False,
     level: Level = "1",
+    random_machines: Annotated[
+        int | None,
+        typer.Option("--random-machines", metavar="N", help="Check N random one-tape machines."),
+    ] = None,
+    states: Annotated[
+        int | None,
+        typer.Option("--states", metavar="N", help="Of each random machine.  [default: 5]"),
+    ] = None,
+    symbols: Annotated[
+        int | None,
+        typer.Option("--symbols", metavar="N", help="Of each random machine.  [default: 2]"),
+    ] = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option("--jobs", "-j", metavar="N", help="Check N specs at a time.  [default: 1]"),
+    ] = None,
+    scheduler: Annotated[
+        str | None,
+        typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster."),
+    ] = None,
+    output: Annotated[
+        str | None,
+        typer.Option(
+            "--output",
+            "--results",
+            "-o",
+            metavar="FILE.jsonl",
+            help="Keep each spec's result in this file, and resume from it.",
+        ),
+    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Compare the network with its spec at every step."""
-    with errors_reported():
-        from tm2rnn.cli import printing
-        from tm2rnn.cli.progress import progress_bar
-        from tm2rnn.loading import load_network
-        from tm2rnn.pipeline import require_spec
+    """Compare the network with its spec at every step.
 
-        source = require_spec(load(spec))
+    Several specs, a folder, a list of bbchallenge strings or random machines make a campaign.
+    """
+    with errors_reported():
+        from tm2rnn.campaigns.entries import names_many
+
+        specs = specs or []
+        if not specs and random_machines is None:
+            raise tm2rnn.InputError("there is no SPEC to check", hint="try sample:bb4")
         inputs = [*(given or ()), *map(read_input_file, input_files or ())]
-        network = None if saved is None else load_network(saved)
-        is_one_run = (
-            isinstance(source, tm2rnn.Machine)
-            and len(inputs) <= 1
-            and all_inputs is None
-            and not random
-        )
-        with progress_bar("checking", max_steps if is_one_run else None) as progress:
-            try:
-                result = tm2rnn.check(
-                    source,
-                    inputs=inputs or None,
-                    head=head,
-                    all_inputs=all_inputs,
-                    random=random,
-                    seed=seed,
-                    network=network,
-                    stages=stages,
-                    max_steps=max_steps,
-                    backend=backend,
-                    device=device,
-                    dtype=dtype,
-                    guard=not no_guard,
-                    optimize=level == "1",
-                    progress=progress,
-                )
-            except tm2rnn.NetworkError as error:
-                raise tm2rnn.NetworkError(f"{saved}: {error.message}", hint=error.hint) from None
-        printing.checked(result, source, stages, as_json)
-    if not result.ok:
-        raise typer.Exit(DIFFERENT if result.verdict == "diverged" else NO_ANSWER)
+        options: Options = {
+            "inputs": inputs or None,
+            "head": head,
+            "all_inputs": all_inputs,
+            "random": random,
+            "seed": seed,
+            "stages": stages,
+            "max_steps": max_steps,
+            "backend": backend,
+            "device": device,
+            "dtype": dtype,
+            "guard": not no_guard,
+            "optimize": level == "1",
+        }
+        campaign = _Campaign(random_machines, states, symbols, jobs, scheduler, output)
+        if len(specs) == 1 and campaign == _Campaign() and not names_many(specs[0]):
+            verdict = _check_one(specs[0], saved, options, as_json)
+        elif saved is not None:
+            raise tm2rnn.InputError("--network goes with one spec, not with a campaign")
+        else:
+            verdict = _check_many(specs, campaign, options, as_json)
+    if verdict != "ok":
+        raise typer.Exit(_EXIT_STATUS[verdict])
+
+
+def _check_one(spec: str, saved: str | None, options: "Options", as_json: bool) -> str:
+    from tm2rnn.cli import printing
+    from tm2rnn.loading import load_network
+    from tm2rnn.pipeline import require_spec
+
+    source = require_spec(load(spec))
+    network = None if saved is None else load_network(saved)
+    is_one_run = (
+        isinstance(source, tm2rnn.Machine)
+        and len(list(options["inputs"] or ())) <= 1
+        and options["all_inputs"] is None
+        and not options["random"]
+    )
+    with progress_bar("checking", options["max_steps"] if is_one_run else None) as progress:
+        try:
+            result = tm2rnn.check(source, network=network, progress=progress, **options)
+        except tm2rnn.NetworkError as error:
+            raise tm2rnn.NetworkError(f"{saved}: {error.message}", hint=error.hint) from None
+    printing.checked(result, source, options["stages"], as_json)
+    return result.verdict
+
+
+def _check_many(specs: list[str], campaign: _Campaign, options: "Options", as_json: bool) -> str:
+    from tm2rnn.cli import campaign_printing
+
+    total = None if specs else campaign.random_machines
+    try:
+        with progress_bar("checking", total, unit="specs") as progress:
+            result = tm2rnn.check(specs, progress=progress, **campaign._asdict(), **options)
+    except tm2rnn.Interrupted as interruption:
+        sequel = "the same command resumes" if campaign.output else "--output FILE would keep them"
+        raise KeyboardInterrupt(f"{interruption}; {sequel}") from None
+    campaign_printing.campaign(result, options["stages"], campaign.output, as_json)
+    return result.verdict

@@ -1,6 +1,9 @@
-"""bbchallenge's standard text for a one-tape machine, such as 1RB1LB_1LA1RZ."""
+"""bbchallenge's standard text for a one-tape machine, such as 1RB1LB_1LA1RZ, and lists of it."""
 
 import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import dropwhile, islice
 from string import ascii_uppercase, digits
 
 from tm2rnn.errors import SpecError, located
@@ -15,9 +18,52 @@ _UNDEFINED = "---"
 _TAPE = "t"
 _FORM = "each transition is a digit, L or R, and a capital letter, as in 1RB; or it is ---"
 
+# A row of a list: perhaps its number, then the machine, then anything, in columns of any kind.
+_ROW = re.compile(r"""(?:[\s,;"']*[0-9]+(?=[\s,;"']))?[\s,;"']*([^\s,;"'#]*)[\s,;"']*(.*)""")
+_TABLE = re.compile(r"(?:[0-9][LR][A-Z]|---){2}", re.IGNORECASE)
+_MOST_HEADINGS = 3
+
 
 def looks_like_bbchallenge(text: str) -> bool:
     return _BEGINNING.fullmatch(text) is not None
+
+
+def begins_a_list(lines: Iterable[Line]) -> bool:
+    """Whether these statements list machines. One machine with nothing else is a spec instead."""
+    first = list(islice(lines, _MOST_HEADINGS + 1))
+    if len(first) == 1:
+        machine, results = _row(first[0]).groups()
+        return looks_like_bbchallenge(machine) and results[:1] not in ("", "#")
+    return any(_TABLE.match(row[1]) and _TRANSITION.search(row[1]) for row in map(_row, first))
+
+
+def listed_machines(lines: Iterable[Line]) -> Iterator[Line]:
+    """Each row, with all but its machine blanked out. A row that has none is kept, to be refused.
+
+    Headings and rows of empty cells are skipped, but never a row that may be a mistyped machine.
+    """
+    for line in dropwhile(lambda line: not _TRANSITION.search(line.text.upper()), lines):
+        row = _row(line)
+        if looks_like_bbchallenge(row[1]) and not _TRANSITION.match(row[2]):
+            yield replace(line, text=" " * row.start(1) + row[1])
+        elif line.text.strip(",;\"' \t"):
+            yield line
+
+
+def _row(line: Line) -> re.Match[str]:
+    row = _ROW.match(line.text)
+    assert row, "every part is optional"
+    return row
+
+
+def read_listed(line: Line) -> Machine:
+    if not looks_like_bbchallenge(line.text):
+        raise SpecError(
+            "this line does not hold one bbchallenge string",
+            line.first_word().span,
+            "a list has one machine a line, such as 1RB1LB_1LA1RZ; comments begin with #",
+        )
+    return read_bbchallenge(line)
 
 
 def read_bbchallenge(line: Line) -> Machine:

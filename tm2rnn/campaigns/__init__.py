@@ -1,0 +1,1 @@
+"""Checks many specs on a pool of workers, and keeps the results in a file."""
