@@ -7,12 +7,14 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Literal, TypeAlias
 
 from tm2rnn.affine import Affine, Vector
+from tm2rnn.circuit.text import format_circuit
 from tm2rnn.errors import Diagnostic
 from tm2rnn.exact import ONE, ZERO, Rational
 from tm2rnn.inputs import BOUNDARY, Input
 from tm2rnn.layout.encoding import seed_values
 from tm2rnn.layout.model import Layout, Seed
 from tm2rnn.names import cite
+from tm2rnn.printable import Printable
 
 Activation: TypeAlias = Literal["sat", "relu"]
 
@@ -36,7 +38,7 @@ class Unit:
 
 
 @dataclass(frozen=True)
-class Circuit:
+class Circuit(Printable):
     """What a `network` spec describes, and what a machine is lowered to."""
 
     name: str
@@ -46,6 +48,9 @@ class Circuit:
     probes: Mapping[str, Affine[str]] = field(repr=False)
     logits: Mapping[str, Affine[str]] = field(repr=False)
     layout: Layout[str] | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return format_circuit(self)
 
     @property
     def warnings(self) -> list[Diagnostic]:

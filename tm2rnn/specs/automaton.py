@@ -6,13 +6,14 @@ from functools import cached_property
 
 from tm2rnn.errors import Diagnostic
 from tm2rnn.graphs import reachable
+from tm2rnn.printable import Printable
 from tm2rnn.specs.conditions import Condition, Subject, conditions_of, describe_rule
 from tm2rnn.specs.parts import Example, Rule, Store
 from tm2rnn.specs.validation import find_warnings
 
 
 @dataclass(frozen=True)
-class Automaton:
+class Automaton(Printable):
     name: str
     _: KW_ONLY
     stores: Sequence[Store]

@@ -9,8 +9,10 @@ from tm2rnn import limits
 from tm2rnn.errors import Diagnostic, Span, SpecError, did_you_mean, span_of
 from tm2rnn.inputs import Input, InputLike, read_tokens
 from tm2rnn.names import cite
+from tm2rnn.printable import Printable
 from tm2rnn.specs.parts import Example, Weight, exact_weight
 from tm2rnn.specs.realtime import DEFAULT_EPSILON, check_alphabet, check_epsilon
+from tm2rnn.specs.text import format_language
 from tm2rnn.specs.validation import check_examples
 
 _MAKE_IT_PLAIN = (
@@ -29,7 +31,7 @@ class Block:
 
 
 @dataclass(frozen=True)
-class Language:
+class Language(Printable):
     """What a `language` spec describes."""
 
     name: str
@@ -49,6 +51,9 @@ class Language:
         self._check_variables()
         self._refuse_guessing()
         check_examples(self.examples, self.read_input)
+
+    def __str__(self) -> str:
+        return format_language(self)
 
     @cached_property
     def alphabet(self) -> Sequence[str]:

@@ -7,6 +7,7 @@ from tm2rnn.errors import SpecError
 from tm2rnn.inputs import Input, InputLike, read_input
 from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.parts import Example, Rule, Store
+from tm2rnn.specs.text import format_machine
 from tm2rnn.specs.validation import PartChecker, check_examples, check_parts, validate
 
 
@@ -37,6 +38,9 @@ class Machine(Automaton):
             if name is not None:
                 PartChecker(self.store_named).store(name)
         check_examples(self.examples, self.read_input)
+
+    def __str__(self) -> str:
+        return format_machine(self)
 
     @property
     def accepting_states(self) -> Iterable[str]:

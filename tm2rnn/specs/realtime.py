@@ -13,6 +13,7 @@ from tm2rnn.names import cite, listing, spell
 from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.conditions import TOKEN, Condition, Subject, Tokens, conditions_of
 from tm2rnn.specs.parts import Clause, Rule, Weight, exact_weight
+from tm2rnn.specs.text import format_realtime
 from tm2rnn.specs.validation import (
     PartChecker,
     check_disjoint,
@@ -51,6 +52,9 @@ class Realtime(Automaton):
         self._check_predictions()
         self._refuse_silent_cycles()
         check_examples(self.examples, self.read_input)
+
+    def __str__(self) -> str:
+        return format_realtime(self)
 
     @property
     def alphabet(self) -> Sequence[str]:

@@ -1,0 +1,115 @@
+"""A spec or a network as a search for members sees it. No verdict of a test comes from here."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, Protocol, TypeAlias
+
+from tm2rnn.affine import Vector, total
+from tm2rnn.backends.sparse import SparseLayer
+from tm2rnn.circuit.model import Circuit
+from tm2rnn.exact import Rational, binary_places
+from tm2rnn.inputs import BOUNDARY, Input
+from tm2rnn.loading import Spec
+from tm2rnn.lowering.to_network import lower_to_network
+from tm2rnn.network.model import Network, with_input
+from tm2rnn.specs.interpreter import Interpreter
+from tm2rnn.specs.machine import Machine
+from tm2rnn.verify.oracles import oracle_for
+
+Judge: TypeAlias = Callable[[tuple[str, ...], int], tuple[bool, int]]
+"""Given a word and a step limit: whether it is accepted within the limit, and the steps taken."""
+
+
+class Reader(Protocol):
+    def start(self) -> Hashable: ...
+    def after(self, moment: Any, token: str, /) -> Hashable: ...
+    def accepts(self, moment: Any, /) -> bool: ...
+    def backlog(self, moment: Any, /) -> int | None:
+        """A guess at how far off a member is. None once there is no hope."""
+
+
+def reader_for(target: Spec | Network) -> Reader | None:
+    """None unless the target reads tokens."""
+    if isinstance(target, Machine):
+        return None
+    if not isinstance(target, Circuit | Network):
+        return oracle_for(target)
+    network = lower_to_network(target) if isinstance(target, Circuit) else target
+    if network._is_machine or "accept" not in network._probes:
+        return None
+    return _NetworkReader(network)
+
+
+def judge_for(target: Spec | Network) -> Judge | None:
+    """None unless the target is a machine that accepts, or the network of one."""
+    if isinstance(target, Machine) and target.accept:
+        return _machine_judge(target)
+    if isinstance(target, Network) and target._is_machine and "accept" in target._probes:
+        return _network_judge(target)
+    return None
+
+
+def _machine_judge(machine: Machine) -> Judge:
+    def judge(word: tuple[str, ...], limit: int) -> tuple[bool, int]:
+        interpreter = Interpreter.starting(machine, Input(word))
+        for steps in range(limit):
+            if not interpreter.step():
+                return interpreter.configuration().state in machine.accept, steps
+        return False, limit
+
+    return judge
+
+
+def _network_judge(network: Network) -> Judge:
+    layer = SparseLayer(network._weights, [network._probes["halt"], network._probes["accept"]])
+
+    def judge(word: tuple[str, ...], limit: int) -> tuple[bool, int]:
+        hidden = with_input(network, Input(word))._initial
+        for steps in range(limit):
+            sums = layer.sums(hidden)
+            halt, accept = layer.read_outs(sums)
+            if halt:
+                return accept == 1, steps
+            hidden = layer.activate(sums, 0 if steps else len(network.alphabet))
+        return False, limit
+
+    return judge
+
+
+_Hidden: TypeAlias = frozenset[tuple[int, Rational]]
+
+
+class _NetworkReader:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._layer = SparseLayer(network._weights, [])
+        self._columns = {token: at for at, token in enumerate((*network.alphabet, BOUNDARY))}
+        self._in_a_state = total(network._layout.states.values()) if network._layout else None
+
+    def _step(self, hidden: Vector[int], token: str) -> Vector[int]:
+        return self._layer.activate(self._layer.sums(hidden), self._columns[token])
+
+    def start(self) -> _Hidden:
+        return frozenset(self._step(self._network._initial, BOUNDARY).items())
+
+    def after(self, moment: _Hidden, token: str) -> _Hidden:
+        return frozenset(self._step(dict(moment), token).items())
+
+    def accepts(self, moment: _Hidden) -> bool:
+        return self._network._probes["accept"].evaluate(dict(moment)) == 1
+
+    def backlog(self, moment: _Hidden) -> int | None:
+        """What the stores hold, if there is a layout to say so."""
+        layout, hidden = self._network._layout, dict(moment)
+        if not (layout and self._in_a_state):
+            return 0
+        if not self._in_a_state.evaluate(hidden):
+            return None
+        # The stores' numbers follow a step later, whatever token that step reads.
+        later, held = self._step(hidden, BOUNDARY), 0
+        for store in layout.stores:
+            number = store.numbers["right" if store.kind == "tape" else "value"].evaluate(later)
+            if store.kind == "counter":
+                held += int(number)
+            else:
+                held += -(-(binary_places(number) or 0) // store.digit_bits)
+        return held

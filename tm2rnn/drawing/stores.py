@@ -1,0 +1,91 @@
+"""Plans for stores, and for the actions on them."""
+
+from collections import Counter as Tally
+from collections.abc import Iterator, Sequence
+from string import ascii_lowercase
+from typing import NamedTuple
+
+from hypothesis import strategies as st
+from hypothesis.strategies import SearchStrategy
+
+from tm2rnn.drawing.plans import PICKS, Slots, optional, pick, slot_numbers
+from tm2rnn.inputs import StoreKind
+from tm2rnn.specs.parts import Action, Counter, Stack, Store, Tape, Verb
+
+_MOST_ACTIONS = 9
+_AMOUNTS = (1, 1, 1, 1, 1, 2, 2, 2, 3, 4, 7, 0)
+# Neurons grow with the number of words that one rule can pop.
+_MOST_POPPED_WORDS = 40
+_VERBS: dict[StoreKind, Sequence[Verb]] = {
+    "stack": ("push", "pop"),
+    "tape": ("right", "left", "write"),
+    "counter": ("+=", "-="),
+}
+
+
+class Sizes(NamedTuple):
+    states: int
+    stores: int
+    symbols: int
+    kinds: tuple[StoreKind, ...]
+
+
+class StorePlan(NamedTuple):
+    kind: StoreKind
+    symbols: int
+    blank: int
+
+
+class ActionPlan(NamedTuple):
+    store: int
+    verb: int
+    value: int
+
+
+class Move(NamedTuple):
+    """The right side of a rule."""
+
+    target: int
+    actions: Sequence[ActionPlan]
+
+
+def store_plans(sizes: Sizes) -> SearchStrategy[tuple[StorePlan | None, ...]]:
+    plans = st.builds(StorePlan, st.sampled_from(sizes.kinds), st.integers(1, sizes.symbols), PICKS)
+    return st.tuples(*(optional(plans, 55 if slot else 95) for slot in range(sizes.stores)))
+
+
+def moves(sizes: Sizes) -> SearchStrategy[Move]:
+    actions = st.builds(ActionPlan, slot_numbers(sizes.stores), PICKS, PICKS)
+    return st.builds(Move, slot_numbers(sizes.states), st.lists(actions, max_size=_MOST_ACTIONS))
+
+
+def build_stores(plans: Sequence[StorePlan | None]) -> Slots[Store]:
+    """Named by their kinds: s, t, c, s2, and so on."""
+    so_far: Tally[StoreKind] = Tally()
+
+    def build(_: int, plan: StorePlan) -> Store:
+        so_far[plan.kind] += 1
+        name = plan.kind[0] + (str(so_far[plan.kind]) if so_far[plan.kind] > 1 else "")
+        symbols = tuple(ascii_lowercase[: plan.symbols])
+        if plan.kind == "tape":
+            return Tape(name, symbols, pick(symbols, plan.blank))
+        return Stack(name, symbols) if plan.kind == "stack" else Counter(name)
+
+    return Slots(plans, build)
+
+
+def build_actions(move: Move, stores: Slots[Store], most_pops: int) -> Iterator[Action]:
+    """Leaves out a tape's second move, and pops that would make the network large."""
+    shifts: Tally[str] = Tally()
+    for plan in move.actions if stores.parts else ():
+        store = stores[plan.store]
+        verb = pick(_VERBS[store.kind], plan.verb)
+        if isinstance(store, Counter):
+            yield Action(verb, store.name, pick(_AMOUNTS, plan.value))
+        elif verb in ("push", "write"):
+            yield Action(verb, store.name, pick(store.symbols, plan.value))
+        else:
+            shifts[store.name] += 1
+            is_few = len(store.symbols) ** shifts[store.name] <= _MOST_POPPED_WORDS
+            if is_few and shifts[store.name] <= (most_pops if verb == "pop" else 1):
+                yield Action(verb, store.name)
