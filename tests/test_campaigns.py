@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from worker_doubles import Inline, Saboteur
+from worker_doubles import Inline, Saboteur, is_gone, wait_until
 
 import tm2rnn
 from tm2rnn.campaigns import campaign
@@ -114,6 +114,7 @@ def test_one_machine_in_a_file_is_one_spec_unless_results_follow_it(checked, cli
 
     assert cli("check", "bare", *QUICKLY) == cli("check", BB2, *QUICKLY)
     assert cli("check", "listed", *QUICKLY, "--json").json["specs"] == 1
+    assert "only 'check' reads a list" in cli("run", "listed").err
 
 
 def test_a_random_machine_depends_on_its_seed_and_place_alone(checked):
@@ -162,6 +163,15 @@ def test_the_first_divergence_outranks_any_number_of_other_failures(checked, cli
     assert (result["verdicts"]["unreadable"], result["verdicts"]["ok"]) == (30, 1)
     assert "10 not listed" in finished.err
     assert cli("check", "1.tm", BB2, *QUICKLY).out.startswith("1.tm: diverged at step 1 on")
+
+
+def test_floats_are_exhausted_under_the_guard_and_diverge_without_it(checked, cli):
+    command = "check", BB2, "1RA1RA", "--dtype=float32", "--max-steps=100"
+
+    assert cli(*command, "-o", "r.jsonl").status == 3
+    assert records()[1]["exhaustion"] == cli("check", *command[2:], "--json").json["exhaustion"]
+    assert cli(*command, "missing").status == 2
+    assert cli(*command, "missing", "--no-guard").status == 1
 
 
 def test_a_file_cut_anywhere_resumes_to_the_same_bytes_with_no_work_redone(checked):
@@ -314,20 +324,6 @@ def test_a_script_needs_no_main_guard_and_resumes_on_specs_that_are_objects(tmp_
 
         assert (finished.stdout, finished.stderr) == (b"started\nok\n", b"")
         assert len(records(tmp_path / "r.jsonl")) == 4
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def is_gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])

@@ -1,9 +1,11 @@
-"""A stand-in for workers, and work that misbehaves in a real one, which must import it."""
+"""A stand-in for workers, ways to watch real ones, and misbehaving work that they can import."""
 
 import os
 import signal
 import time
 from pathlib import Path
+
+import psutil
 
 from tm2rnn import Machine
 
@@ -22,6 +24,20 @@ class Inline:
 
     def close(self):
         pass
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
 
 
 def die():

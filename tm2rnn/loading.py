@@ -14,7 +14,7 @@ from tm2rnn.files import PathLike, read_text
 from tm2rnn.names import cite
 from tm2rnn.network.model import Network
 from tm2rnn.network.reading import read_network
-from tm2rnn.readers.bbchallenge import looks_like_bbchallenge, read_bbchallenge
+from tm2rnn.readers.bbchallenge import hint_for_a_list, looks_like_bbchallenge, read_bbchallenge
 from tm2rnn.readers.circuit import read_circuit
 from tm2rnn.readers.language import read_language
 from tm2rnn.readers.machine import read_machine, read_realtime
@@ -80,7 +80,7 @@ def parse(text: str, *, filename: str = "<text>") -> Spec:
         raise SpecError(
             f"{cite(kind)} is not a kind of spec that tm2rnn reads",
             kind.span,
-            did_you_mean(kind, _READERS) or _HOW_TO_BEGIN,
+            did_you_mean(kind, _READERS) or hint_for_a_list(lines) or _HOW_TO_BEGIN,
         )
     return _READERS[kind](lines)
 

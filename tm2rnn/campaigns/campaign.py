@@ -78,6 +78,7 @@ def _check(settings: Settings, numbered: tuple[int, Entry]) -> tuple[int, Record
         accepted=result.accepted,
         out_of_steps=result.out_of_steps,
         divergence=result.divergence,
+        exhaustion=result.exhaustion,
     )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Literal, TypeAlias, get_args
 
-from tm2rnn.verify.checking import Divergence
+from tm2rnn.verify.checking import Divergence, Exhaustion
 
 Verdict: TypeAlias = Literal["diverged", "crashed", "unreadable", "precision_exhausted", "ok"]
 """The worst comes first."""
@@ -15,16 +15,8 @@ _FAILURES_OF_A_VERDICT = 20
 
 
 @dataclass(frozen=True)
-class Exhaustion:
-    input: str
-    head: int
-    step: int
-    depth: int
-
-
-@dataclass(frozen=True)
 class Record:
-    """A line of a results file, so a field may be added only with a default, and none may go."""
+    """A line of a results file. Here and in its parts, a new field needs a default."""
 
     spec: str
     digest: str
@@ -61,7 +53,7 @@ class CampaignResult:
 
 
 class Summary:
-    """Takes the records in any order, as those of an earlier sitting arrive ahead of their turn."""
+    """Takes the records in any order, as those from a resumed file arrive ahead of their turn."""
 
     def __init__(self) -> None:
         self.specs = self._resumed = 0

@@ -124,7 +124,7 @@ class ResultsFile:
             file.truncate(self._index_records())
 
     def take_earlier(self, entry: Entry) -> Record | None:
-        """An earlier sitting's record. Each serves once, as a campaign may hold a spec twice."""
+        """A record that the file came with. Each serves once, as a spec may be named twice."""
         key = entry.name, entry.digest
         query = "SELECT min(start) FROM earlier WHERE spec = ? AND digest = ?"
         (start,) = self._index.execute(query, key).fetchone()

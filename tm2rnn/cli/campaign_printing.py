@@ -37,8 +37,9 @@ def _failure(record: Record, stages: bool) -> Iterator[str]:
         if stages:
             yield f"  the first stage to go wrong is the {wrong.stage}"
     elif spent := record.exhaustion:
-        where = f"at step {spent.step:,} on {describe_input(spent.input, spent.head)}"
-        yield f"{record.spec}: precision exhausted {where}"
+        where = f"after step {spent.step:,} on {describe_input(spent.input, spent.head)}"
+        depth = "" if spent.depth is None else f", at depth {spent.depth:,}"
+        yield f"{record.spec}: precision exhausted {where}{depth}"
     else:
         yield f"{record.spec}: {record.verdict}"
         yield from (f"  {line}" for line in (record.error or "").splitlines())

@@ -20,7 +20,7 @@ _FORM = "each transition is a digit, L or R, and a capital letter, as in 1RB; or
 
 # A row of a list: perhaps its number, then the machine, then anything, in columns of any kind.
 _ROW = re.compile(r"""(?:[\s,;"']*[0-9]+(?=[\s,;"']))?[\s,;"']*([^\s,;"'#]*)[\s,;"']*(.*)""")
-_TABLE = re.compile(r"(?:[0-9][LR][A-Z]|---){2}", re.IGNORECASE)
+_TABLE = re.compile(r"[0-9][LR][A-Z](?:[0-9][LR][A-Z]|---)|---[0-9][LR][A-Z]", re.IGNORECASE)
 _MOST_HEADINGS = 3
 
 
@@ -34,7 +34,14 @@ def begins_a_list(lines: Iterable[Line]) -> bool:
     if len(first) == 1:
         machine, results = _row(first[0]).groups()
         return looks_like_bbchallenge(machine) and results[:1] not in ("", "#")
-    return any(_TABLE.match(row[1]) and _TRANSITION.search(row[1]) for row in map(_row, first))
+    return any(_TABLE.match(_row(line)[1]) for line in first)
+
+
+def hint_for_a_list(lines: Iterable[Line]) -> str | None:
+    """For text that is no spec but has machines in it."""
+    if not any(_TABLE.search(line.text) for line in islice(lines, _MOST_HEADINGS + 1)):
+        return None
+    return "only 'check' reads a list of machines, from a file in which each line begins with one"
 
 
 def listed_machines(lines: Iterable[Line]) -> Iterator[Line]:

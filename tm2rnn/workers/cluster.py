@@ -32,16 +32,13 @@ class Cluster:
 
     def _connect(self, address: str) -> Any:
         try:
-            # Given no port, Dask would try to connect until its time ran out.
-            if not self._dask.comm.get_address_host_port(address)[1]:
-                raise ValueError(address)
-        except NotImplementedError:
-            pass  # A cluster inside this process has neither host nor port.
-        except (TypeError, ValueError):
+            # Dask would notice a missing port only when its time to connect ran out.
+            if not str(address).startswith("inproc://"):
+                self._dask.comm.get_address_host_port(address)
+            return self._dask.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        except ValueError:
             message = f"{cite(str(address))} is not a scheduler's address, such as tcp://HOST:8786"
             raise InputError(message) from None
-        try:
-            return self._dask.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
         except (OSError, RuntimeError, TypeError) as error:
             raise InputError(f"cannot reach {self._scheduler}: {error}") from None
 
