@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias, get_args
 
 from tm2rnn import limits, pipeline
+from tm2rnn.backends.choice import BackendName, Choice, choose
 from tm2rnn.distribution import notes_on
 from tm2rnn.errors import InputError, SpecError
 from tm2rnn.exact import ONE
@@ -59,6 +60,8 @@ def best(
     width: int = 8,
     n: int | None = None,
     seed: int = 0,
+    backend: BackendName | None = None,
+    device: str | None = None,
     progress: Progress | None = None,
 ) -> BestResult:
     """The heaviest string, or with `above`, whether any string weighs more than that.
@@ -77,6 +80,11 @@ def best(
     require_natural(1 if n is None else n, "the number of samples", least=1, most=limits.SAMPLES)
     if length is not None and max_length is not None and length > max_length:
         raise InputError(f"the length {length} is past the greatest length, {max_length}")
+    choice = choose(backend, device)
+    if choice.is_batched and method != "exact":
+        raise InputError(
+            f"the {choice.name} back end serves exact search only", hint="leave it out"
+        )
     threshold = None if above is None else _threshold(above)
     graph = StateGraph(pipeline.compile(target), Budget(max_prefixes, progress))
     reach = limits.DEFAULT_SEARCH_LENGTH if max_length is None else max_length
@@ -87,7 +95,7 @@ def best(
     try:
         with reporting_interruption(lambda: max_prefixes - graph.budget.prefixes, "prefixes"):
             if method == "exact":
-                finished = search.exact()
+                finished = _exact(search, graph, choice)
             elif method == "greedy":
                 finished = search.greedy()
             elif method == "beam":
@@ -121,6 +129,14 @@ def best(
         _sampling_bound(sampler) if sampler.drawn and verdict != "yes" else None,
         notes_on(graph.network) + [why] * (verdict == "undecided"),
     )
+
+
+def _exact(search: Search, graph: StateGraph, backend: Choice) -> bool:
+    if not backend.is_batched:
+        return search.exact()
+    from tm2rnn.weighted.batch_search import BatchSearch
+
+    return BatchSearch(search, graph, backend).exact()
 
 
 def _threshold(above: Weight) -> Threshold:

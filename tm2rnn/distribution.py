@@ -1,6 +1,7 @@
 """`score`, `sample`, `mass` and `compare`: a spec or a network as a distribution over strings."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,11 +10,12 @@ from typing import Literal
 from tm2rnn import limits, pipeline
 from tm2rnn.backends.choice import BackendName, Choice, Dtype, choose
 from tm2rnn.errors import InputError
-from tm2rnn.inputs import InputLike, join_symbols, read_tokens, require_natural
+from tm2rnn.inputs import InputLike, join_symbols, read_input, read_tokens, require_natural
 from tm2rnn.loading import Spec
-from tm2rnn.names import cite
-from tm2rnn.network.model import Network, starting_on
-from tm2rnn.running import Course, Progress, Runner, reporting_interruption
+from tm2rnn.names import cite, counted
+from tm2rnn.network.model import Network, initial_on
+from tm2rnn.observing import RunResult, at_depth
+from tm2rnn.running import Course, Progress, Runner, reporting_interruption, run_network
 from tm2rnn.weighted.differing import TOLERANCE_BITS, Outcome, first_difference
 from tm2rnn.weighted.prefixes import as_floats
 from tm2rnn.weighted.sampling import ForgetfulGraph, Sampler
@@ -36,6 +38,8 @@ class ScoreResult:
     scores: list[Score]
     out_of_steps: int
     """How many of a machine's runs reached the step limit, and so have no verdict."""
+    precision_exhausted: int
+    """How many strings have no weight or verdict, since floats might have rounded on them."""
     notes: list[str]
 
 
@@ -112,18 +116,39 @@ def score(
         )
     choice, network = choose(backend, device, dtype), pipeline.compile(target)
     if network._is_machine:
-        return _score_machine(network, list(strings), max_steps, choice)
+        return _score_machine(network, list(strings), max_steps, choice, progress)
+    return _score_tokens(network, list(strings), choice, progress)
+
+
+def _score_tokens(
+    network: Network, strings: list[InputLike], choice: Choice, progress: Progress | None
+) -> ScoreResult:
     words = []
     for number, string in enumerate(strings, start=1):
         with _naming_string(number):
             words.append(read_tokens(string, None, network.alphabet, network.name).symbols)
     with _counting(progress, "tokens") as report:
         scored = score_strings(network, words, choice, report)
+    texts = (join_symbols(word, network.alphabet) for word in words)
     scores = [
-        Score(join_symbols(word, network.alphabet), *as_floats(log_weight), accepted)
-        for word, (log_weight, accepted) in zip(words, scored, strict=True)
+        Score(text, *as_floats(each.log_weight), each.accepted)
+        if each
+        else Score(text, None, None, None)
+        for text, each in zip(texts, scored, strict=True)
     ]
-    return ScoreResult(scores, 0, notes_on(network))
+    notes = notes_on(network)
+    if exhausted := scored.count(None):
+        first = scored.index(None)
+        ended = run_network(network, words[first], None, 0, choice, None, None)
+        notes.append(_exhaustion_note(exhausted, first, ended))
+    return ScoreResult(scores, 0, exhausted, notes)
+
+
+def _exhaustion_note(count: int, first: int, ended: RunResult) -> str:
+    return (
+        f"precision was exhausted on {counted(count, 'string')}, first on string {first + 1:,} "
+        f"after {counted(ended.steps, 'step')}{at_depth(ended.depth)}; exact numbers have no limit"
+    )
 
 
 class StringError(InputError):
@@ -144,18 +169,30 @@ def _naming_string(number: int) -> Iterator[None]:
 
 
 def _score_machine(
-    network: Network, strings: list[InputLike], max_steps: int, backend: Choice
+    network: Network,
+    strings: list[InputLike],
+    max_steps: int,
+    backend: Choice,
+    progress: Progress | None,
 ) -> ScoreResult:
     runner, course = Runner(network, backend), Course.for_tokens(network, None, max_steps)
-    scores, out_of_steps = [], 0
+    assert network._layout
+    store, inputs = network._layout.input_store, []
     for number, string in enumerate(strings, start=1):
         with _naming_string(number):
-            started = starting_on(network, string, None)
-        result, layout = runner.run(started._initial, course), started._layout
-        assert layout
-        scores.append(Score(layout.input.text(layout.input_store), None, None, result.accepted))
-        out_of_steps += result.outcome == "out_of_steps"
-    return ScoreResult(scores, out_of_steps, [])
+            inputs.append(read_input(string, None, store))
+    scores: list[Score] = []
+    outcomes, first_exhausted = Counter[str](), None
+    with _counting(progress, "steps") as report:
+        results = runner.run_all([initial_on(network, given) for given in inputs], course, report)
+        for given, result in zip(inputs, results, strict=True):
+            if result.outcome == "precision_exhausted":
+                first_exhausted = first_exhausted or (len(scores), result)
+            scores.append(Score(given.text(store), None, None, result.accepted))
+            outcomes[result.outcome] += 1
+    exhausted = outcomes["precision_exhausted"]
+    notes = [_exhaustion_note(exhausted, *first_exhausted)] if first_exhausted else []
+    return ScoreResult(scores, outcomes["out_of_steps"], exhausted, notes)
 
 
 def sample(

@@ -35,9 +35,12 @@ class Snapshot:
 
 @dataclass(frozen=True, kw_only=True)
 class RunResult(Snapshot):
-    outcome: Literal["halted", "out_of_steps"]
+    outcome: Literal["halted", "out_of_steps", "precision_exhausted"]
     accepted: bool | None
-    """None if the run is out of steps, or the spec accepts nothing."""
+    """None unless it has halted, and the spec accepts something."""
+    depth: int | None = None
+    """When precision is exhausted: the cells in the deepest stack or half of a tape, or else the
+    greatest count."""
     notes: list[str]
 
 
@@ -101,6 +104,26 @@ class Observer:
             accepted=last.probes["accept"] == 1 if has_verdict else None,
             notes=notes,
         )
+
+    def exhausted(
+        self, hidden: Vector[int], steps: int, stores_from: Vector[int] | None = None
+    ) -> RunResult:
+        """The last state that floats held exactly."""
+        last = vars(self.snapshot(hidden, steps, stores_from))
+        depth = self.depth(hidden if stores_from is None else stores_from)
+        return RunResult(
+            **last, outcome="precision_exhausted", accepted=None, depth=depth, notes=[]
+        )
+
+    def depth(self, hidden: Vector[int]) -> int | None:
+        stores = self.decoder.decode(hidden).stores.values() if self.decoder else ()
+        halves = (each if isinstance(each, TapeContents) else [each] for each in stores)
+        cells = [len(half) for each in halves for half in each if isinstance(half, tuple)]
+        return max(cells or [each for each in stores if isinstance(each, int)], default=None)
+
+
+def at_depth(depth: int | None) -> str:
+    return "" if depth is None else f", at depth {depth:,}"
 
 
 def _trimmed(tape: TapeContents, blank: str) -> tuple[list[str], int]:

@@ -3,22 +3,20 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 from tm2rnn import limits
 from tm2rnn.affine import Affine, Vector, combine
-from tm2rnn.backends.base import Backend, Run, Tokens
+from tm2rnn.backends.base import PrecisionExhausted, Tokens, finish
 from tm2rnn.backends.choice import Choice
 from tm2rnn.errors import Interrupted
+from tm2rnn.holding import prepare
 from tm2rnn.inputs import InputLike, read_tokens, require_natural
 from tm2rnn.network.model import Network, starting_on
 from tm2rnn.observing import Observer, RunResult, Snapshot
 
 Progress: TypeAlias = Callable[[int], object]
-
-
-def prepare(network: Network, backend: Choice, read_outs: Sequence[Affine[int]]) -> Backend:
-    return backend.prepare(network._weights, read_outs)
 
 
 def machine_tokens(network: Network) -> Tokens:
@@ -62,11 +60,11 @@ class Course:
         tokens = input_tokens(network, symbols or ())
         return cls(tokens, len(tokens.first), is_input=True)
 
-    def conclude(self, observer: Observer, run: Run) -> RunResult:
-        hidden, halt = run.hidden(), observer.network._probes.get("halt")
+    def conclude(self, observer: Observer, hidden: Vector[int], steps: int) -> RunResult:
+        halt = observer.network._probes.get("halt")
         input_ended = self.is_input and not (halt and halt.evaluate(hidden))
         # At the input's end the count is of its tokens, and `$` is not one of them.
-        return observer.result(hidden, run.steps - input_ended, input_ended=input_ended)
+        return observer.result(hidden, steps - input_ended, input_ended=input_ended)
 
 
 def run_network(
@@ -110,13 +108,28 @@ class Runner:
                 trace(observer.snapshot(run.hidden(), 0))
             while run.steps < course.last_step:
                 until = run.steps + 1 if trace else course.last_step
-                if run.advance(until, watch=bool(self._halt)):
-                    break
+                try:
+                    if run.advance(until, watch=bool(self._halt)):
+                        break
+                except PrecisionExhausted:
+                    return observer.exhausted(run.hidden(), max(run.steps - course.is_input, 0))
                 if trace:
                     trace(observer.snapshot(run.hidden(), run.steps))
                 if progress:
                     progress(run.steps)
-            return course.conclude(observer, run)
+            return course.conclude(observer, run.hidden(), run.steps)
+
+    def run_all(
+        self, initials: Sequence[Vector[int]], course: Course, report: Progress
+    ) -> Iterator[RunResult]:
+        tokens, watch = [course.tokens] * len(initials), bool(self._halt)
+        for steps, hidden, is_exhausted in finish(
+            self._backend, initials, tokens, course.last_step, watch=watch, report=report
+        ):
+            if is_exhausted:
+                yield self._observer.exhausted(hidden(), steps)
+            else:
+                yield course.conclude(self._observer, hidden(), steps)
 
 
 class _RealtimeRunner:
@@ -131,7 +144,10 @@ class _RealtimeRunner:
             ((-1, form) for form in network._layout.states.values()), 1
         )
         tokens = input_tokens(network, network._layout.input.symbols)
-        self._run = prepare(network, backend, [self._stuck]).start(network._initial, tokens)
+        self._start = partial(
+            prepare(network, backend, [self._stuck]).start, network._initial, tokens
+        )
+        self._run = self._start()
 
     def _read_up_to(self, tokens: int, *, watch: bool = False) -> Vector[int]:
         while self._run.steps <= tokens and not self._run.advance(tokens + 1, watch=watch):
@@ -140,6 +156,18 @@ class _RealtimeRunner:
         return self._run.hidden()
 
     def result(self, trace: Callable[[Snapshot], object] | None) -> RunResult:
+        try:
+            return self._result(trace)
+        except PrecisionExhausted:
+            return self._result_when_exhausted()
+
+    def _result_when_exhausted(self) -> RunResult:
+        """The last layer has the stores from before its token, so the state shown is too."""
+        stores, read = self._run.hidden(), self._run.steps - 2
+        self._run = self._start()
+        return self._observer.exhausted(self._read_up_to(read), max(read, 0), stores_from=stores)
+
+    def _result(self, trace: Callable[[Snapshot], object] | None) -> RunResult:
         length, run = self._length, self._run
         with reporting_interruption(lambda: max(run.steps - 1, 0)):
             hidden = self._read_up_to(0)

@@ -1,10 +1,20 @@
 """What every back end offers."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tm2rnn.affine import Vector
 from tm2rnn.exact import Rational
+
+Hidden: TypeAlias = Callable[[], Vector[int]]
+"""A hidden state, decoded when it is asked for."""
+
+UNKNOWN = -1
+"""In a recording, a step that floats did not reach."""
+
+
+class PrecisionExhausted(Exception):
+    """Floats might round in the next step, so the run stays where it is."""
 
 
 class Tokens(NamedTuple):
@@ -22,6 +32,12 @@ class Recording(NamedTuple):
 
     distinct: Sequence[tuple[Rational, ...]]
     indices: Sequence[int]
+
+
+class Ending(NamedTuple):
+    steps: int
+    hidden: Hidden
+    is_exhausted: bool = False
 
 
 class Run(Protocol):
@@ -43,3 +59,36 @@ class Backend(Protocol):
 
     def record(self, initial: Vector[int], stream: Sequence[int]) -> Iterator[Recording]:
         """The read-outs after each token. The first token, wherever it recurs, begins a new run."""
+
+
+@runtime_checkable
+class Batched(Protocol):
+    def finish(
+        self,
+        initials: Sequence[Vector[int]],
+        tokens: Sequence[Tokens],
+        until: int,
+        watch: bool,
+        report: Callable[[int], object],
+    ) -> Sequence[Ending]: ...
+
+
+def finish(
+    backend: Backend,
+    initials: Sequence[Vector[int]],
+    tokens: Sequence[Tokens],
+    until: int,
+    *,
+    watch: bool = False,
+    report: Callable[[int], object] = lambda steps: None,
+) -> Iterator[Ending]:
+    """Where each of many runs ends. `report` is told the steps of them all so far."""
+    if initials and isinstance(backend, Batched):
+        yield from backend.finish(initials, tokens, until, watch, report)
+        return
+    steps = 0
+    for run in map(backend.start, initials, tokens):
+        while run.steps < until and not run.advance(until, watch=watch):
+            report(steps + run.steps)
+        steps += run.steps
+        yield Ending(run.steps, run.hidden)

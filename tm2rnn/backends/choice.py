@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 
 from tm2rnn.affine import Affine
 from tm2rnn.backends.base import Backend
 from tm2rnn.errors import InputError
 from tm2rnn.names import cite
 from tm2rnn.network.weights import Weights
+
+if TYPE_CHECKING:
+    from tm2rnn.backends.arrays.library import Library
 
 BackendName: TypeAlias = Literal["kernel", "reference", "numpy", "torch"]
 Dtype: TypeAlias = Literal["exact", "float64", "float32"]
@@ -29,6 +32,10 @@ class Choice:
 
     def prepare(self, weights: Weights, read_outs: Sequence[Affine[int]]) -> Backend:
         """Read-outs are more rows of weights. A back end is not told what they mean."""
+        if self.is_batched:
+            from tm2rnn.backends.arrays.backend import Arrays
+
+            return Arrays(self.library(), weights, read_outs, self.dtype, self.guard)
         if self.name == "kernel":
             from tm2rnn.backends.kernel.run import Kernel
 
@@ -36,6 +43,15 @@ class Choice:
         from tm2rnn.backends.reference import Reference
 
         return Reference(weights, read_outs)
+
+    def library(self) -> "Library":
+        if self.name == "numpy":
+            from tm2rnn.backends.arrays.on_numpy import NumPy
+
+            return NumPy()
+        from tm2rnn.backends.arrays.on_torch import Torch
+
+        return Torch(self.device)
 
 
 def choose(
@@ -62,4 +78,6 @@ def choose(
         raise InputError(
             "exact numbers have no guard to leave out", hint="choose the dtype float32 or float64"
         )
+    if backend == "torch":
+        choice.library()  # A missing library or device is reported before any work is done.
     return choice

@@ -13,12 +13,14 @@ from tm2rnn.inputs import describe_input
 from tm2rnn.loading import SampleList, Spec
 from tm2rnn.names import counted, printable, spell
 from tm2rnn.network.model import Network
-from tm2rnn.observing import RunResult, Snapshot
+from tm2rnn.observing import RunResult, Snapshot, at_depth
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Tape
 from tm2rnn.specs.realtime import Realtime
 from tm2rnn.verify.checking import CheckResult, Divergence
+
+FLOATS_STOPPED = "floats might round from there on; --dtype exact has no such limit"
 
 _CELLS_IN_A_CHECK = 24
 _SYMBOLS_TALLIED = 6
@@ -88,7 +90,10 @@ class RunView:
 
     def summary(self, result: RunResult) -> Iterator[str]:
         steps, state = counted(result.steps, "step"), result.state
-        if result.outcome == "out_of_steps":
+        if result.outcome == "precision_exhausted":
+            ending = f"precision exhausted after {steps}{at_depth(result.depth)}"
+            ending += f", in state {spell(state)}" if state else ""
+        elif result.outcome == "out_of_steps":
             ending = f"still running after {steps}" + (
                 f", in state {spell(state)}" if state else ""
             )
@@ -149,6 +154,8 @@ def ran(result: RunResult, view: RunView, as_json: bool) -> None:
         note(remark)
     if result.outcome == "out_of_steps":
         note("the step limit came before an answer; raise it with --max-steps")
+    if result.outcome == "precision_exhausted":
+        note(FLOATS_STOPPED)
 
 
 def checked(result: CheckResult, spec: Spec, stages: bool, as_json: bool) -> None:
@@ -156,10 +163,18 @@ def checked(result: CheckResult, spec: Spec, stages: bool, as_json: bool) -> Non
         print_json(result)
     elif result.divergence:
         print(*_diverged(result.divergence, stages), sep="\n")
+    elif spent := result.exhaustion:
+        print(
+            f"precision exhausted after step {spent.step:,} on "
+            f"{describe_input(spent.input, spent.head)}{at_depth(spent.depth)}; "
+            "it agreed until then"
+        )
     else:
         print(*_agreed(result, spec, stages), sep="\n")
     for remark in result.longest_run.notes if result.longest_run else ():
         note(remark)
+    if result.exhaustion:
+        note(f"{FLOATS_STOPPED}, and --no-guard shows what floats do")
     has_members = isinstance(spec, Language) or (isinstance(spec, Realtime) and spec.accept)
     if result.ok and has_members and not result.accepted:
         note("no input was a member, so acceptance was never tested; give one with --input")

@@ -76,7 +76,7 @@ def score(
                     ) from None
                 raise
         weighted_printing.scored(result, as_json)
-    if result.out_of_steps:
+    if result.out_of_steps or result.precision_exhausted:
         raise typer.Exit(NO_ANSWER)
 
 
@@ -124,6 +124,8 @@ def best(
         typer.Option("-n", metavar="N", help="Samples to draw.  [default: 1000, or enough for P]"),
     ] = None,
     seed: Seed = 0,
+    backend: Backend = None,
+    device: Device = None,
     as_json: Json = False,
 ) -> None:
     """Find the heaviest string."""
@@ -142,6 +144,8 @@ def best(
                 width=width,
                 n=n,
                 seed=seed,
+                backend=backend,
+                device=device,
                 progress=progress,
             )
         weighted_printing.found_best(result, above, as_json)

@@ -60,12 +60,18 @@ def with_input(network: Network, given: Input) -> Network:
     assert layout, "only a machine's network holds its input"
     if given == layout.input:
         return network
-    initial = {**network._initial, **seed_values(layout, given)}
     return replace(
-        network,
-        _initial={neuron: value for neuron, value in initial.items() if value},
-        _layout=replace(layout, input=given),
+        network, _initial=initial_on(network, given), _layout=replace(layout, input=given)
     )
+
+
+def initial_on(network: Network, given: Input) -> Vector[int]:
+    layout = network._layout
+    assert layout
+    if given == layout.input:
+        return network._initial
+    initial = {**network._initial, **seed_values(layout, given)}
+    return {neuron: value for neuron, value in initial.items() if value}
 
 
 def starting_on(network: Network, given: InputLike | None, head: int | None) -> Network:

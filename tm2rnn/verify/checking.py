@@ -10,18 +10,19 @@ from tm2rnn.circuit.model import Circuit
 from tm2rnn.inputs import Input, InputLike, join_symbols, require_natural
 from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
-from tm2rnn.observing import RunResult
+from tm2rnn.observing import Observer, RunResult
 from tm2rnn.pipeline import Stages
 from tm2rnn.running import Progress, reporting_interruption, step_limit
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.realtime import Realtime
 from tm2rnn.verify.chosen_inputs import chosen_inputs, input_space, needs_strings, size_of
 from tm2rnn.verify.circuit_lockstep import CircuitLockstep
-from tm2rnn.verify.comparison import Fault
+from tm2rnn.verify.comparison import Exhausted, Fault
 from tm2rnn.verify.fit import require_fit
 from tm2rnn.verify.machine_lockstep import MachineLockstep
 from tm2rnn.verify.oracles import telling_strings
 from tm2rnn.verify.reader_lockstep import ReaderLockstep
-from tm2rnn.verify.tally import Lockstep, Tally
+from tm2rnn.verify.tally import Lockstep, Screen, Tally
 
 # With the empty string alone, a network that reads tokens would hardly be checked at all.
 _DEFAULT_RANDOM_STRINGS = 20
@@ -41,12 +42,23 @@ class Divergence:
 
 
 @dataclass(frozen=True)
+class Exhaustion:
+    """Where a run in floats stopped: it agreed up to this step, and the next might round."""
+
+    input: str
+    head: int
+    step: int
+    depth: int | None
+
+
+@dataclass(frozen=True)
 class CheckResult:
     verdict: Literal["ok", "diverged", "precision_exhausted"]
     runs: int
     steps: int
     """Summed over the runs."""
     divergence: Divergence | None
+    exhaustion: Exhaustion | None
     accepted: int
     """How many runs agreed, and accepted."""
     out_of_steps: int
@@ -93,7 +105,7 @@ def check_spec(
     compiled = Stages(spec, settings.optimize)
     network = network or compiled.network
     lockstep = _lockstep(compiled, network, settings)
-    tally = Tally(lockstep, progress)
+    tally = Tally(lockstep, _screen(spec, network, settings, lockstep), progress)
     with reporting_interruption(tally.steps_so_far):
         if isinstance(lockstep, ReaderLockstep):
             groups = () if all_inputs is None else lockstep.explore(all_inputs)
@@ -105,14 +117,23 @@ def check_spec(
             drawn = input_space(spec).random(random, seed)
         if failure is None and (failure := tally.first_failure(drawn)):
             failure = tally.shrink(failure)
+    failed, fault = (failure.given or Input(), failure.fault) if failure else (Input(), None)
+    text, divergence, exhaustion = _text(spec, failed), None, None
+    if isinstance(fault, Fault):
+        divergence = Divergence(text, fault.step, *fault.difference, failed.head, fault.stage)
+    elif isinstance(fault, Exhausted):
+        depth = Observer(network).depth(fault.hidden)
+        exhaustion = Exhaustion(text, failed.head, fault.step, depth)
+    longest = tally.longest and tally.longest.result
     return CheckResult(
-        verdict="diverged" if failure else "ok",
+        verdict="diverged" if divergence else "precision_exhausted" if exhaustion else "ok",
         runs=tally.runs,
         steps=tally.steps,
-        divergence=_divergence(spec, *failure) if failure else None,
+        divergence=divergence,
+        exhaustion=exhaustion,
         accepted=tally.accepted,
         out_of_steps=tally.out_of_steps,
-        longest_run=tally.longest.result if tally.longest else None,
+        longest_run=longest() if longest else None,
     )
 
 
@@ -127,10 +148,23 @@ def _lockstep(compiled: Stages, network: Network, settings: Settings) -> Lockste
     return ReaderLockstep(spec, network, backend, compiled if stages else None)
 
 
-def _divergence(spec: Spec, given: Input | None, fault: Fault) -> Divergence:
-    given = given or Input()
+def _screen(spec: Spec, network: Network, settings: Settings, lockstep: Lockstep) -> Screen | None:
+    if settings.stages or not settings.backend.is_batched:
+        return None
     if isinstance(spec, Machine):
-        text = given.text(spec.input_store)
-    else:
-        text = join_symbols(given.symbols, spec.alphabet)
-    return Divergence(text, fault.step, *fault.difference, given.head, fault.stage)
+        from tm2rnn.verify.machine_screen import MachineScreen
+
+        return MachineScreen(spec, network, settings.backend, step_limit(settings.max_steps))
+    from tm2rnn.verify.script_screen import CircuitScript, ReaderScript, ScriptScreen
+
+    if isinstance(lockstep, CircuitLockstep):
+        return ScriptScreen(CircuitScript(lockstep), network, settings.backend)
+    assert isinstance(lockstep, ReaderLockstep)
+    script = ReaderScript(lockstep.oracle, spec if isinstance(spec, Realtime) else None, network)
+    return ScriptScreen(script, network, settings.backend)
+
+
+def _text(spec: Spec, given: Input) -> str:
+    if isinstance(spec, Machine):
+        return given.text(spec.input_store)
+    return join_symbols(given.symbols, spec.alphabet)

@@ -1,17 +1,18 @@
 """Runs a network beside the circuit that a `network` spec describes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TypeAlias
 
 from tm2rnn.affine import Affine, Key, Vector, combine, variable
 from tm2rnn.backends.base import Run
 from tm2rnn.backends.choice import Choice
 from tm2rnn.circuit.model import Circuit
+from tm2rnn.holding import prepare
 from tm2rnn.inputs import BOUNDARY, Input
 from tm2rnn.lowering.to_network import neuron_names
 from tm2rnn.network.model import Network
 from tm2rnn.observing import Observer
-from tm2rnn.running import Course, prepare
+from tm2rnn.running import Course
 from tm2rnn.verify.comparison import Agreement, Difference, Fault, compare_read_outs
 
 _ReadOuts: TypeAlias = Mapping[str, Mapping[str, Affine[Key]]]
@@ -33,39 +34,55 @@ class CircuitLockstep:
         self._optimized = optimized
         self._network = network
         self._max_steps = max_steps
-        self._observer = Observer(network)
+        self.observer = Observer(network)
         self._backend = prepare(network, backend, [])
         self._in_circuit = _circuit_read_outs(circuit)
         self._in_optimized = _circuit_read_outs(optimized) if optimized else {}
         self._in_network = _network_read_outs(network, circuit)
 
-    def _course(self, given: Input | None) -> Course:
+    def course(self, given: Input | None) -> Course:
         return Course.for_tokens(self._network, given.symbols if given else None, self._max_steps)
 
     def start(self, given: Input | None) -> Run:
-        return self._backend.start(self._network._initial, self._course(given).tokens)
+        return self._backend.start(self._network._initial, self.course(given).tokens)
+
+    def paired_forms(self) -> tuple[list[Affine[str]], list[Affine[int]]]:
+        """The circuit's forms, and the network's that should equal them."""
+        names = [(kind, name) for kind, forms in self._in_network.items() for name in forms]
+        return (
+            [self._in_circuit[kind][name] for kind, name in names],
+            [self._in_network[kind][name] for kind, name in names],
+        )
+
+    def circuit_states(self, course: Course) -> Iterator[tuple[Vector[str], str, bool]]:
+        """The circuit's values at each step, the token that it reads next, and whether it stops."""
+        tokens = (*self._network.alphabet, BOUNDARY)
+        halt = self._circuit.probes.get("halt", Affine({}))
+        values = self._circuit.initial_values()
+        for step in range(course.last_step + 1):
+            token = tokens[course.tokens.at(step)]
+            is_last = step == course.last_step or bool(halt.evaluate(values))
+            yield values, token, is_last
+            if is_last:
+                return
+            values = self._circuit.step(values, token)
 
     def follow(
         self, given: Input | None, run: Run, report: Callable[[], None]
     ) -> Fault | Agreement:
-        circuit, optimized, course = self._circuit, self._optimized, self._course(given)
-        tokens = (*self._network.alphabet, BOUNDARY)
-        halt = circuit.probes.get("halt", Affine({}))
-        expected = circuit.initial_values()
+        optimized, course = self._optimized, self.course(given)
         optimized_values = optimized.initial_values() if optimized else {}
-        while True:
+        for expected, token, is_last in self.circuit_states(course):
             if difference := self._compare(expected, self._in_optimized, optimized_values):
                 return Fault(run.steps, "optimized circuit", difference)
             if difference := self._compare(expected, self._in_network, run.hidden()):
                 return Fault(run.steps, "network", difference)
-            if run.steps == course.last_step or halt.evaluate(expected):
-                return Agreement.on(course.conclude(self._observer, run))
-            token = tokens[course.tokens.at(run.steps)]
-            expected = circuit.step(expected, token)
-            if optimized:
-                optimized_values = optimized.step(optimized_values, token)
-            run.advance(run.steps + 1)
-            report()
+            if not is_last:
+                if optimized:
+                    optimized_values = optimized.step(optimized_values, token)
+                run.advance(run.steps + 1)
+                report()
+        return Agreement.on(course.conclude(self.observer, run.hidden(), run.steps))
 
     def _compare(
         self, expected: Vector[str], found: _ReadOuts[Key], values: Vector[Key]

@@ -1,6 +1,6 @@
 """Compares one step exactly, and says how it differs in the user's terms."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple, cast
 
@@ -14,6 +14,9 @@ from tm2rnn.observing import RunResult
 from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Store, Tape
+
+STEPS_AFTER_HALTING = 64
+"""For so long `halt` is watched. A compiled network is at rest two steps after it halts."""
 
 _CELLS_AROUND = 8
 
@@ -30,17 +33,24 @@ class Fault(NamedTuple):
     difference: Difference
 
 
+class Exhausted(NamedTuple):
+    """A run in floats that agreed for as long as it was exact."""
+
+    step: int
+    hidden: Vector[int]
+
+
 class Agreement(NamedTuple):
     """A run in which nothing went wrong."""
 
     steps: int
     accepted: bool | None
     out_of_steps: bool = False
-    result: RunResult | None = None
+    result: Callable[[], RunResult] | None = None
 
     @classmethod
     def on(cls, result: RunResult) -> "Agreement":
-        return cls(result.steps, result.accepted, result.outcome == "out_of_steps", result)
+        return cls(result.steps, result.accepted, result.outcome == "out_of_steps", lambda: result)
 
 
 def compare_configurations(
@@ -141,17 +151,20 @@ def _expected_probes(machine: Machine, now: Configuration) -> dict[str, Rational
 
 
 def _output_value(store: Store, contents: Contents) -> Rational:
-    """Worked out from the documented code, not from the layout or the lowering."""
     if isinstance(contents, int):
         return Rational(contents)
+    digit, bits = documented_code(store)
+    return pack([digit[symbol] for symbol in _part_of(contents, "right")], bits)
+
+
+def documented_code(store: Store) -> tuple[dict[str, int], int]:
+    """Each symbol's digit and their bits, worked out from the manual, not from the lowering."""
     count = len(store.symbols)
     if isinstance(store, Tape):
         in_order = sorted(store.symbols, key=lambda symbol: symbol != store.blank)
-        digit, bits = {symbol: j for j, symbol in enumerate(in_order)}, count.bit_length()
-    else:
-        digit = {symbol: 2 * j + 1 for j, symbol in enumerate(store.symbols)}
-        bits = (2 * count - 1).bit_length()
-    return pack([digit[symbol] for symbol in _part_of(contents, "right")], bits)
+        return {symbol: j for j, symbol in enumerate(in_order)}, count.bit_length()
+    digit = {symbol: 2 * j + 1 for j, symbol in enumerate(store.symbols)}
+    return digit, (2 * count - 1).bit_length()
 
 
 def compare_read_outs(

@@ -32,8 +32,8 @@ OUT_OF_ROOM, UNCONFIRMED = 10, 11
 STORE, TOP, DOWN, DIGIT_BITS, FIRST_DIGIT, REACH = range(6)
 """The columns of `Plan.numbers`."""
 
-_WINDOW_BITS = 62
-_WINDOW = (1 << _WINDOW_BITS) - 1
+WINDOW_BITS = 62
+WINDOW = (1 << WINDOW_BITS) - 1
 
 
 class Plan(NamedTuple):
@@ -57,14 +57,14 @@ class Mirror(NamedTuple):
 
 
 @inlined
-def _refresh(plan: Plan, memory: Memory, mirror: Mirror, number: int, cells: int) -> None:
+def refresh(plan: Plan, memory: Memory, mirror: Mirror, number: int, cells: int) -> None:
     down, digit_bits = plan.numbers[number, DOWN], plan.numbers[number, DIGIT_BITS]
     under = memory.positions[plan.numbers[number, STORE]] + plan.numbers[number, TOP] + cells * down
     bits, marked = mirror.bits[under], mirror.marked[under]
     for _ in range(cells):
         under -= down
         digit = plan.digits[plan.numbers[number, FIRST_DIGIT] + memory.cells[under]]
-        bits = digit << (_WINDOW_BITS - digit_bits) | bits >> digit_bits
+        bits = digit << (WINDOW_BITS - digit_bits) | bits >> digit_bits
         marked |= digit != 0
         mirror.bits[under], mirror.marked[under], mirror.matched[under] = bits, marked, 0
 
@@ -85,17 +85,17 @@ def _number_matches(
     unused_bits = trailing_zeros(scale) if scale else 0
     offset = state.fraction_bits - unused_bits
     cell = position + plan.numbers[number, TOP]
-    if head != mirror.bits[cell] >> (_WINDOW_BITS - offset) << unused_bits:
+    if head != mirror.bits[cell] >> (WINDOW_BITS - offset) << unused_bits:
         return False
 
     node = state.sum_tails[row] if scale else np.uint32(NO_TAIL)
     while mirror.marked[cell]:
         cells = np.int64(np.uint32(offset) // np.uint32(digit_bits))
         cell, offset = cell + cells * down, offset - cells * digit_bits
-        bits = (mirror.bits[cell] & (_WINDOW >> offset)) << offset
+        bits = (mirror.bits[cell] & (WINDOW >> offset)) << offset
         if node == NO_TAIL:
             return bool(not bits and not mirror.marked[cell + down])
-        if bits >> (_WINDOW_BITS - state.limb_bits) != state.limbs[node]:
+        if bits >> (WINDOW_BITS - state.limb_bits) != state.limbs[node]:
             return False
         if offset < state.limb_bits:  # Only the first node to begin in a cell is remembered.
             match = np.int64(node) << 6 | offset
@@ -127,14 +127,18 @@ def _step_matches(
     return True
 
 
-@compiled
-def reflect(plan: Plan, memory: Memory, mirror: Mirror) -> None:
-    """Fill an empty mirror."""
+@inlined
+def fill_mirror(plan: Plan, memory: Memory, mirror: Mirror) -> None:
     for number in range(len(plan.numbers)):
         store, down = plan.numbers[number, STORE], plan.numbers[number, DOWN]
         bottom = memory.highest[store] if down > 0 else memory.lowest[store]
         if down:
-            _refresh(plan, memory, mirror, number, abs(bottom - memory.positions[store]) + 1)
+            refresh(plan, memory, mirror, number, abs(bottom - memory.positions[store]) + 1)
+
+
+@compiled
+def reflect(plan: Plan, memory: Memory, mirror: Mirror) -> None:
+    fill_mirror(plan, memory, mirror)
 
 
 def _keyed_on(sources: str) -> Callable[..., int]:
@@ -166,7 +170,7 @@ def _keyed_on(sources: str) -> Callable[..., int]:
             if not table_interpreter.apply_rule(program, memory, rule):
                 return OUT_OF_ROOM
             for number in range(len(plan.numbers)):
-                _refresh(plan, memory, mirror, number, plan.numbers[number, REACH])
+                refresh(plan, memory, mirror, number, plan.numbers[number, REACH])
         return DONE
 
     return confirm_steps

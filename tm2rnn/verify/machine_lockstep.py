@@ -7,21 +7,25 @@ from tm2rnn.backends.backoff import Backoff
 from tm2rnn.backends.base import Backend, Run
 from tm2rnn.backends.choice import Choice
 from tm2rnn.exact import ZERO
+from tm2rnn.holding import prepare
 from tm2rnn.inputs import Input
-from tm2rnn.network.model import Network, with_input
+from tm2rnn.network.model import Network, initial_on
 from tm2rnn.observing import Observer
 from tm2rnn.pipeline import Stages
-from tm2rnn.running import machine_tokens, prepare
+from tm2rnn.running import machine_tokens
 from tm2rnn.specs.interpreter import Interpreter
 from tm2rnn.specs.machine import Machine
-from tm2rnn.verify.comparison import Agreement, Fault, compare_layer, compare_read_outs
+from tm2rnn.verify.comparison import (
+    STEPS_AFTER_HALTING,
+    Agreement,
+    Fault,
+    compare_layer,
+    compare_read_outs,
+)
 from tm2rnn.verify.stages import followers
 
 if TYPE_CHECKING:
     from tm2rnn.backends.kernel.run import KernelRun
-
-# A compiled network is at rest two steps after it halts.
-_STEPS_AFTER_HALTING = 64
 
 
 class MachineLockstep:
@@ -52,13 +56,15 @@ class MachineLockstep:
             self._backend = prepare(network, backend, [])
 
     def start(self, given: Input) -> Run:
-        initial = with_input(self._network, given)._initial
+        initial = initial_on(self._network, given)
         return self._backend.start(initial, machine_tokens(self._network))
 
     def follow(self, given: Input, run: Run, report: Callable[[], None]) -> Fault | Agreement:
         machine, decoder = self._machine, self._observer.decoder
         assert decoder
         interpreter = Interpreter.starting(machine, given)
+        for _ in range(run.steps):
+            interpreter.step()
         earlier_stages = list(followers(machine, self._stages, given)) if self._stages else []
         backoff = Backoff()
         while True:
@@ -90,7 +96,7 @@ class MachineLockstep:
     def _second_halt(self, run: Run) -> Fault | None:
         """`halt` is a pulse, so it must stay 0 from here on."""
         before = None
-        for _ in range(_STEPS_AFTER_HALTING):
+        for _ in range(STEPS_AFTER_HALTING):
             run.advance(run.steps + 1)
             hidden = run.hidden()
             if difference := compare_read_outs(

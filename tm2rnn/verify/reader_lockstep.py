@@ -5,23 +5,31 @@ stores from before its token, and a string's last stores are compared by reading
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import islice, product
 from typing import NamedTuple
 
 from tm2rnn import limits
 from tm2rnn.affine import Vector
-from tm2rnn.backends.base import Run, Tokens
+from tm2rnn.backends.base import PrecisionExhausted, Run, Tokens, finish
 from tm2rnn.backends.choice import Choice
 from tm2rnn.configuration import Configuration
 from tm2rnn.errors import InputError
+from tm2rnn.holding import prepare
 from tm2rnn.inputs import BOUNDARY, Input, require_natural
 from tm2rnn.layout.decoding import Decoder
 from tm2rnn.network.model import Network
 from tm2rnn.pipeline import Stages
-from tm2rnn.running import input_tokens, prepare
+from tm2rnn.running import input_tokens
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.realtime import Realtime
 from tm2rnn.specs.realtime_interpreter import Moment
-from tm2rnn.verify.comparison import Agreement, Fault, compare_configurations, compare_stores
+from tm2rnn.verify.comparison import (
+    Agreement,
+    Exhausted,
+    Fault,
+    compare_configurations,
+    compare_stores,
+)
 from tm2rnn.verify.oracles import oracle_for
 from tm2rnn.verify.readings import (
     Reading,
@@ -54,7 +62,7 @@ class Group(NamedTuple):
 
     first: tuple[str, ...]
     size: int
-    outcome: Fault | Agreement
+    outcome: Fault | Exhausted | Agreement
 
 
 class ReaderLockstep:
@@ -62,6 +70,7 @@ class ReaderLockstep:
         self, spec: Realtime | Language, network: Network, backend: Choice, stages: Stages | None
     ) -> None:
         self._machine = spec if isinstance(spec, Realtime) else None
+        self._has_stores = bool(self._machine and self._machine.stores)
         self._network = network
         self._backend = prepare(network, backend, [])
         self.oracle = oracle_for(spec)
@@ -71,64 +80,87 @@ class ReaderLockstep:
         self._logits = [network._logits[self._columns[each]] for each in (*spec.alphabet, BOUNDARY)]
 
     def start(self, given: Input) -> Run:
-        return self._backend.start(
-            self._network._initial, input_tokens(self._network, given.symbols)
-        )
+        tokens = input_tokens(self._network, (*given.symbols, *self.oracle.alphabet[:1]))
+        return self._backend.start(self._network._initial, tokens)
 
     def follow(self, given: Input, run: Run, report: Callable[[], None]) -> Fault | Agreement:
+        def read(point: _Point, token: str) -> _Point:
+            run.advance(run.steps + 1)
+            return self._after(point, token, run.hidden())
+
         point = self._first_point(run)
         for token in given.symbols:
             if fault := self._compare(point):
                 return fault
-            point = self._after(point, token, run)
+            point = read(point, token)
             report()
-        return self._compare(point) or self._compare_last_stores(point) or self._agreement(point)
+        if fault := self._compare(point):
+            return fault
+        if self._has_stores:
+            fault = self._compare_last_stores(point, read(point, self.oracle.alphabet[0]))
+        return fault or self._agreement(point)
 
     def explore(self, length: int) -> Iterator[Group]:
         """Every string up to the length, shortest first. A group is stepped and compared once."""
         require_natural(length, "the length of the inputs", most=limits.CHECKED_LENGTH)
-        level = [_Strings((), 1, self._first_point(self.start(Input())))]
+        try:
+            level = [_Strings((), 1, self._first_point(self.start(Input())))]
+        except PrecisionExhausted:
+            yield Group((), 1, Exhausted(0, self._network._initial))
+            return
         explored = 0
         for read in range(length + 1):
-            for first, size, point in level:
-                fault = self._compare(point) or self._compare_last_stores(point)
-                yield Group(first, size, fault or self._agreement(point))
-            if read == length:
-                return
             explored += len(level) * len(self.oracle.alphabet)
-            if explored > limits.CHECKED_PREFIXES:
+            goes_on = read < length and explored <= limits.CHECKED_PREFIXES
+            tokens = self.oracle.alphabet[: None if goes_on else int(self._has_stores)]
+            merged: dict[Hashable, _Strings] = {}
+            children = self._children([each.point for each in level], tokens)
+            for first, size, point in level:
+                later = list(islice(children, len(tokens)))
+                yield Group(first, size, self._judge(point, later))
+                for token, child in zip(tokens, later, strict=True):
+                    assert child
+                    key = child.before, child.moment, frozenset(child.hidden.items())
+                    kept = merged.get(key) or _Strings((*first, token), 0, child)
+                    merged[key] = kept._replace(size=kept.size + size)
+            if read < length and not goes_on:
                 raise InputError(
                     f"all inputs up to length {read} agree, but the next length would pass the "
                     f"limit of {limits.CHECKED_PREFIXES:,} distinct prefixes",
                     hint="ask for a shorter length, and reach further with --random",
                 )
-            level = self._next_level(level)
+            level = list(merged.values())
 
-    def _next_level(self, level: Sequence[_Strings]) -> list[_Strings]:
-        merged: dict[Hashable, _Strings] = {}
-        for first, size, point in level:
-            for token in self.oracle.alphabet:
-                child = self._after(point, token, self._one_step(point, token))
-                key = child.before, child.moment, frozenset(child.hidden.items())
-                kept = merged.get(key) or _Strings((*first, token), 0, child)
-                merged[key] = kept._replace(size=kept.size + size)
-        return list(merged.values())
+    def _children(self, points: Sequence[_Point], tokens: Sequence[str]) -> Iterator[_Point | None]:
+        """Each point after each token, or None where floats might round."""
+        pairs = list(product(points, tokens))
+        initials = [point.hidden for point, _ in pairs]
+        read = [Tokens([self._columns[token]]) for _, token in pairs]
+        for pair, ending in zip(pairs, finish(self._backend, initials, read, 1), strict=True):
+            yield None if ending.is_exhausted else self._after(*pair, ending.hidden())
+
+    def _judge(
+        self, point: _Point, children: Sequence[_Point | None]
+    ) -> Fault | Exhausted | Agreement:
+        if fault := self._compare(point):
+            return fault
+        if None in children:
+            return Exhausted(point.tokens_read, point.hidden)
+        if self._has_stores and children[0]:
+            fault = self._compare_last_stores(point, children[0])
+        return fault or self._agreement(point)
 
     def _first_point(self, run: Run) -> _Point:
         run.advance(1)
         return _Point(0, None, self.oracle.start(), self._opening, run.hidden())
 
-    def _one_step(self, point: _Point, token: str) -> Run:
-        return self._backend.start(point.hidden, Tokens([self._columns[token]]))
-
-    def _after(self, point: _Point, token: str, run: Run) -> _Point:
-        run.advance(run.steps + 1)
+    def _after(self, point: _Point, token: str, hidden: Vector[int]) -> _Point:
         return _Point(
             point.tokens_read + 1,
             point.moment if self._machine else None,
             self.oracle.after(point.moment, token),
             [stage.after(token) for stage in point.stages],
-            run.hidden(),
+            hidden,
         )
 
     def _agreement(self, point: _Point) -> Agreement:
@@ -157,11 +189,8 @@ class ReaderLockstep:
         stores = dict(zip(machine.store_named, held, strict=False))
         return Configuration(point.moment.state, point.moment.rule, stores)
 
-    def _compare_last_stores(self, point: _Point) -> Fault | None:
-        if not (self._machine and self._machine.stores):
-            return None
-        token = self.oracle.alphabet[0]
-        later = self._after(point, token, self._one_step(point, token))
+    def _compare_last_stores(self, point: _Point, later: _Point) -> Fault | None:
+        assert self._machine
         expected = self._configuration(self._machine, later).stores
         for stage, found in self._readings(later).items():
             assert found.configuration

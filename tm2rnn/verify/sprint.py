@@ -28,7 +28,7 @@ class Sprinter:
         indicators = [network._probes["halt"], *layout.states.values(), *layout.rules.values()]
         numbers = [form for store in layout.stores for form in store.numbers.values()]
         self.kernel = Kernel(network._weights, [*indicators, *numbers])
-        self._plan = _plan(self._interpreter, layout, first_row=network.neurons + 1)
+        self._plan = plan_for(self._interpreter, layout, first_row=network.neurons + 1)
 
     def sprint(
         self, now: Configuration, run: KernelRun, until: int, report: Callable[[], None]
@@ -77,7 +77,7 @@ class Sprinter:
         return mirror
 
 
-def _plan(interpreter: TableInterpreter, layout: Layout[int], first_row: int) -> Plan:
+def plan_for(interpreter: TableInterpreter, layout: Layout[int], first_row: int) -> Plan:
     machine = interpreter.machine
     state_rows = {name: row for row, name in enumerate(layout.states, start=first_row)}
     rule_rows = {

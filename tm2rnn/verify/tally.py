@@ -1,18 +1,23 @@
 """Runs inputs in lockstep, and keeps the totals."""
 
-from collections.abc import Callable, Iterable
-from itertools import takewhile
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice, takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from tm2rnn.backends.base import Run
+from tm2rnn.backends.base import PrecisionExhausted, Run
 from tm2rnn.inputs import Input
 from tm2rnn.running import Progress
-from tm2rnn.verify.comparison import Agreement, Fault
+from tm2rnn.verify.comparison import Agreement, Exhausted, Fault
 from tm2rnn.verify.input_space import shorter_than
 from tm2rnn.verify.reader_lockstep import Group, ReaderLockstep
 
+if TYPE_CHECKING:
+    from tm2rnn.backends.arrays.backend import Arrays
+
 _SHRINKING_STEPS = 20_000
 _SHRINKING_RERUNS = 10
+# An early failure should not wait for a full batch, so batches start small and grow.
+_FIRST_BATCH, _BATCH_GROWTH = 32, 8
 
 
 class Lockstep(Protocol):
@@ -20,42 +25,78 @@ class Lockstep(Protocol):
     def follow(self, given: Any, run: Run, report: Callable[[], None]) -> Fault | Agreement: ...
 
 
+class Screen(Protocol):
+    """Confirms many runs at once. It never reports a fault: the lockstep does, on what is left."""
+
+    arrays: "Arrays"
+
+    def confirm(
+        self, inputs: Sequence[Any], report: Callable[[int], None]
+    ) -> Sequence[Agreement | int]:
+        """For a run that is not confirmed, the step from which the lockstep is to take it."""
+
+
 class Failure(NamedTuple):
     given: Input | None
-    fault: Fault
+    fault: Fault | Exhausted
 
 
 class Tally:
-    def __init__(self, lockstep: Lockstep, progress: Progress | None) -> None:
+    def __init__(
+        self, lockstep: Lockstep, screen: Screen | None, progress: Progress | None
+    ) -> None:
         self._lockstep = lockstep
+        self._screen = screen
         self._progress = progress
-        self._current: Run | None = None
+        self._steps_under_way = 0
         self.runs = self.steps = self.accepted = self.out_of_steps = 0
         self.longest: Agreement | None = None
 
     def steps_so_far(self) -> int:
-        return self.steps + (self._current.steps if self._current else 0)
+        return self.steps + self._steps_under_way
 
-    def _report(self) -> None:
+    def _report(self, steps_under_way: int = 0) -> None:
+        self._steps_under_way = steps_under_way
         if self._progress:
             self._progress(self.steps_so_far())
 
     def first_failure(self, inputs: Iterable[Input | None]) -> Failure | None:
-        for given in inputs:
-            self._current = self._lockstep.start(given)
-            outcome = self._lockstep.follow(given, self._current, self._report)
-            self._current = None
-            self.steps += outcome.step if isinstance(outcome, Fault) else outcome.steps
+        for given, known in self._screened(iter(inputs)):
+            outcome = known if isinstance(known, Agreement) else self._follow(given, known)
+            self._steps_under_way = 0
+            self.steps += outcome.steps if isinstance(outcome, Agreement) else outcome.step
             if failure := self._count(given, outcome, 1):
                 return failure
         return None
 
+    def _screened(
+        self, inputs: Iterator[Input | None]
+    ) -> Iterator[tuple[Input | None, Agreement | int]]:
+        if not self._screen:
+            yield from ((given, 0) for given in inputs)
+            return
+        size = _FIRST_BATCH
+        while batch := list(islice(inputs, size)):
+            yield from zip(batch, self._screen.confirm(batch, self._report), strict=True)
+            size = min(size * _BATCH_GROWTH, _BATCH_GROWTH * self._screen.arrays.most_runs(1))
+
+    def _follow(self, given: Input | None, first_step: int) -> Fault | Exhausted | Agreement:
+        run = self._lockstep.start(given)
+        try:
+            while run.steps < first_step:
+                run.advance(first_step)
+            return self._lockstep.follow(given, run, lambda: self._report(run.steps))
+        except PrecisionExhausted:
+            is_reader = isinstance(self._lockstep, ReaderLockstep)
+            return Exhausted(max(run.steps - is_reader, 0), run.hidden())
+
     def shrink(self, failure: Failure) -> Failure:
         """Cut the input down for as long as it still fails, within a bounded effort."""
         last_step = self.steps + _SHRINKING_STEPS + _SHRINKING_RERUNS * failure.fault.step
-        while failure.given:
+        while failure.given and isinstance(failure.fault, Fault):
             candidates = takewhile(lambda _: self.steps < last_step, shorter_than(failure.given))
-            if (shorter := self.first_failure(candidates)) is None:
+            shorter = self.first_failure(candidates)
+            if not (shorter and isinstance(shorter.fault, Fault)):
                 break
             failure = shorter
         return failure
@@ -68,10 +109,12 @@ class Tally:
                 return failure
         return None
 
-    def _count(self, given: Input | None, outcome: Fault | Agreement, runs: int) -> Failure | None:
+    def _count(
+        self, given: Input | None, outcome: Fault | Exhausted | Agreement, runs: int
+    ) -> Failure | None:
         self.runs += runs
-        if isinstance(outcome, Fault):
-            if given and isinstance(self._lockstep, ReaderLockstep):
+        if not isinstance(outcome, Agreement):
+            if given and isinstance(self._lockstep, ReaderLockstep) and isinstance(outcome, Fault):
                 given = Input(given.symbols[: outcome.step])  # The tokens after it played no part.
             return Failure(given, outcome)
         self.accepted += runs * bool(outcome.accepted)

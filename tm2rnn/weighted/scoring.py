@@ -1,17 +1,19 @@
 """The weights and verdicts of given strings, from one pass of a back end over all of them."""
 
 import math
-from array import array
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import chain, pairwise
 from typing import NamedTuple
+
+import numpy as np
 
 from tm2rnn.affine import Affine
 from tm2rnn.backends.choice import Choice
 from tm2rnn.exact import ONE, Rational, as_key
+from tm2rnn.holding import prepare
+from tm2rnn.inputs import BOUNDARY
 from tm2rnn.network.model import Network
-from tm2rnn.running import prepare
 from tm2rnn.weighted.softmax import Softmax, to_float
 
 
@@ -25,48 +27,59 @@ def score_strings(
     strings: Sequence[Sequence[str]],
     backend: Choice,
     report: Callable[[int], object],
-) -> list[Scored]:
-    """Each step's log chance is right to a float's last bit, and fsum adds them without drift."""
+) -> list[Scored | None]:
+    """Each step's log chance is right to a float's last bit, and fsum adds them without drift.
+
+    None is a string on which floats might round.
+    """
     end = len(network.alphabet)
     column = {token: at for at, token in enumerate(network.alphabet)}
-    stream = [end]
-    for string in strings:
-        stream += map(column.__getitem__, string)
-        stream.append(end)
-    features, logits = _factor(network._logits)
+    column[BOUNDARY] = end
+    stream = [
+        end,
+        *map(column.__getitem__, chain.from_iterable((*each, BOUNDARY) for each in strings)),
+    ]
+    tokens = np.array(stream)
+    features, logits = factor_logits(network._logits)
     accept = [network._probes["accept"]] if "accept" in network._probes else []
+    unknown = [math.nan] * (end + 1)
 
     @lru_cache(maxsize=4_096)
     def log_chances(levels: tuple[tuple[int, int], ...]) -> list[float]:
-        values = {at: Rational(*ratio) for at, ratio in enumerate(levels)}
-        softmax = Softmax([form.evaluate(values) for form in logits])
-        return list(map(to_float, softmax.log_chances))
+        return list(map(to_float, softmax_at(logits, levels).log_chances))
 
-    steps = array("d")
-    verdicts: list[bool | None] = []
-    recorder = prepare(network, backend, [*features, *accept])
+    steps, is_accepted = np.zeros(len(stream) - 1), np.zeros(len(stream) - 1, bool)
+    recorder, done = prepare(network, backend, [*features, *accept]), 0
     for distinct, indices in recorder.record(network._initial, stream[:-1]) if strings else ():
-        tables = [log_chances(as_key(row[: len(features)])) for row in distinct]
-        chosen = stream[len(steps) + 1 : len(steps) + 1 + len(indices)]
-        steps.extend([tables[at][token] for at, token in zip(indices, chosen, strict=True)])
-        lasts = (at for at, token in zip(indices, chosen, strict=True) if token == end)
-        verdicts += (distinct[at][-1] == 1 if accept else None for at in lasts)
-        report(len(steps))
-    starts = list(accumulate((len(string) + 1 for string in strings), initial=0))
+        here = slice(done, done := done + len(indices))
+        # A last row serves the steps that are UNKNOWN.
+        tables = [*(log_chances(as_key(row[: len(features)])) for row in distinct), unknown]
+        steps[here] = np.array(tables)[indices, tokens[1:][here]]
+        if accept:
+            is_accepted[here] = np.array([*(row[-1] == 1 for row in distinct), False])[indices]
+        report(done)
+    bounds, logs = np.flatnonzero(tokens == end), steps.data
+    totals = (_total(logs[start:stop]) for start, stop in pairwise(bounds.tolist()))
     return [
-        Scored(_total(steps[start:stop]), verdict)
-        for start, stop, verdict in zip(starts, starts[1:], verdicts, strict=False)
+        None if math.isnan(total) else Scored(total, verdict if accept else None)
+        for total, verdict in zip(totals, is_accepted[bounds[1:] - 1].tolist(), strict=True)
     ]
 
 
-def _total(logs: Sequence[float]) -> float:
+def softmax_at(logits: Sequence[Affine[int]], levels: Sequence[tuple[int, int]]) -> Softmax:
+    """Given the features' levels, as `as_key` gives them."""
+    values = {at: Rational(*ratio) for at, ratio in enumerate(levels)}
+    return Softmax([form.evaluate(values) for form in logits])
+
+
+def _total(logs: Iterable[float]) -> float:
     try:
         return math.fsum(logs)
     except OverflowError:
         return -math.inf
 
 
-def _factor(logits: Sequence[Affine[int]]) -> tuple[list[Affine[int]], list[Affine[int]]]:
+def factor_logits(logits: Sequence[Affine[int]]) -> tuple[list[Affine[int]], list[Affine[int]]]:
     """Split E into *features*, which are sums and differences of neurons, and logits over those.
 
     E holds long numbers such as ln 2, but the features fit the kernel's machine words.

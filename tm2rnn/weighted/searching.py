@@ -6,10 +6,11 @@ from itertools import count
 
 from tm2rnn.weighted.prefixes import Prefix, Threshold, comes_before, compare
 from tm2rnn.weighted.sampling import Sampler
+from tm2rnn.weighted.softmax import Softmax
 from tm2rnn.weighted.states import State, StateGraph
 
 _SEEDING_WIDTH = 4
-_WORK_A_CHILD = 10
+WORK_A_CHILD = 10
 
 
 class Found(Exception):
@@ -28,42 +29,46 @@ class Search:
     ) -> None:
         self._graph = graph
         self._threshold = threshold
-        self._length = length
-        self._max_length = max_length if length is None else length
+        self.length = length
+        self.max_length = max_length if length is None else length
         self._root = Prefix()
         self.best: Prefix | None = None
         self.is_unsure = False
         """Some string could not be ranked against the best or the threshold."""
 
-    def _compare(self, first: Prefix, second: Prefix | Threshold) -> int | None:
+    def compare(self, first: Prefix, second: Prefix | Threshold) -> int | None:
         return compare(first, second, self._graph.budget)
 
-    def _offer(self, prefix: Prefix, state: State) -> None:
+    def offer(self, prefix: Prefix, softmax: Softmax) -> None:
         """Consider the string that ends here."""
-        if self._length not in (None, prefix.steps):
+        if self.length not in (None, prefix.steps):
             return
-        string = prefix.then(self._graph.end, state.softmax)
+        string = prefix.then(self._graph.end, softmax)
         if self._threshold:
-            sign = self._compare(string, self._threshold)
+            sign = self.compare(string, self._threshold)
             if sign == 1:
                 self.best = string
                 raise Found
             self.is_unsure |= sign is None
-        sign = self._compare(string, self.best) if self.best else 1
+        sign = self.compare(string, self.best) if self.best else 1
         self.is_unsure |= sign is None and not self._threshold
         if sign == 1 or (sign == 0 and self.best and comes_before(string, self.best)):
             self.best = string
 
-    def _is_hopeless(self, prefix: Prefix) -> bool:
+    def is_hopeless(self, prefix: Prefix) -> bool:
         """Every step has a chance below 1, so a string weighs less than any of its prefixes."""
         bar = self._threshold or self.best
-        return bar is not None and self._compare(prefix, bar) in (-1, 0)
+        return bar is not None and self.compare(prefix, bar) in (-1, 0)
+
+    def seed(self) -> None:
+        """With a fixed length nothing can be pruned until some string has it."""
+        if self.length is not None:
+            self.beam(_SEEDING_WIDTH)
 
     def exact(self) -> bool:
         """Heaviest prefix first. True if nothing that could matter lay past the greatest length."""
         graph = self._graph
-        if self._length is not None:
-            self.beam(_SEEDING_WIDTH)
+        self.seed()
         order = count()
         frontier = [(0, next(order), self._root, graph.start)]
         # Prefixes that reach one state have one future, so only the best of them need go on.
@@ -72,41 +77,41 @@ class Search:
         cut_off: list[Prefix] = []
         while frontier:
             *_, prefix, state = heappop(frontier)
-            if prefix in displaced or (prefix.steps and self._is_hopeless(prefix)):
+            if prefix in displaced or (prefix.steps and self.is_hopeless(prefix)):
                 continue
-            self._offer(prefix, state)
-            graph.budget.spend(work=_WORK_A_CHILD * graph.end)
-            for token in range(graph.end) if prefix.steps != self._length else ():
+            self.offer(prefix, state.softmax)
+            graph.budget.spend(work=WORK_A_CHILD * graph.end)
+            for token in range(graph.end) if prefix.steps != self.length else ():
                 child = prefix.then(token, state.softmax)
-                if self._is_hopeless(child):
+                if self.is_hopeless(child):
                     continue
                 graph.budget.spend(prefixes=1)
                 following = graph.after(state, token)
                 holder = holders.get(self._future(child, following))
-                sign = self._compare(child, holder) if holder else None
+                sign = self.compare(child, holder) if holder else None
                 if holder and (sign == -1 or (sign == 0 and comes_before(holder, child))):
                     continue
-                if child.steps > self._max_length:
+                if child.steps > self.max_length:
                     cut_off.append(child)
                     continue
                 if holder and sign is not None:
                     displaced.add(holder)
                 holders[self._future(child, following)] = child
                 heappush(frontier, (-child.log_weight, next(order), child, following))
-        return all(map(self._is_hopeless, cut_off))
+        return all(map(self.is_hopeless, cut_off))
 
     def _future(self, prefix: Prefix, state: State) -> Hashable:
-        return state if self._length is None else (state, prefix.steps)
+        return state if self.length is None else (state, prefix.steps)
 
     def greedy(self) -> bool:
         """The likeliest token each time, and `$` on a tie. False if that never ends the string."""
         graph, prefix, state = self._graph, self._root, self._graph.start
         while True:
             powers = state.softmax.powers
-            if prefix.steps == self._length or (self._length is None and not powers[graph.end]):
-                self._offer(prefix, state)
+            if prefix.steps == self.length or (self.length is None and not powers[graph.end]):
+                self.offer(prefix, state.softmax)
                 return True
-            if prefix.steps == self._max_length or not graph.end:
+            if prefix.steps == self.max_length or not graph.end:
                 return False
             graph.budget.spend(prefixes=1, work=graph.end)
             token = max(range(graph.end), key=powers.__getitem__)
@@ -118,10 +123,10 @@ class Search:
         level = [(self._root, graph.start)]
         while level:
             for prefix, state in level:
-                self._offer(prefix, state)
-            if level[0][0].steps == self._max_length:
+                self.offer(prefix, state.softmax)
+            if level[0][0].steps == self.max_length:
                 break
-            graph.budget.spend(work=_WORK_A_CHILD * graph.end * len(level))
+            graph.budget.spend(work=WORK_A_CHILD * graph.end * len(level))
             children = (
                 (each.then(token, state.softmax), state)
                 for each, state in level
@@ -131,7 +136,7 @@ class Search:
             heaviest = nlargest(
                 min(width, graph.budget.prefixes + 1), children, key=lambda pair: pair[0].log_weight
             )
-            kept = [pair for pair in heaviest if not self._is_hopeless(pair[0])]
+            kept = [pair for pair in heaviest if not self.is_hopeless(pair[0])]
             graph.budget.spend(prefixes=len(kept))
             level = [(child, graph.after(state, child.token)) for child, state in kept]
         return True
@@ -139,12 +144,12 @@ class Search:
     def sample(self, sampler: Sampler, samples: int) -> bool:
         seen: set[tuple[int, ...]] = set()
         for _ in range(samples):
-            tokens = sampler.draw(self._max_length)
+            tokens = sampler.draw(self.max_length)
             if tokens is None or tokens in seen:
                 continue
             seen.add(tokens)
             prefix, state = self._root, self._graph.start
             for token in tokens:
                 prefix, state = prefix.then(token, state.softmax), self._graph.after(state, token)
-            self._offer(prefix, state)
+            self.offer(prefix, state.softmax)
         return True

@@ -1,0 +1,15 @@
+"""NumPy's sparse product. Unlike SciPy's it passes over the neurons that are off, as most are."""
+
+from tm2rnn.backends.arrays.library import Host
+from tm2rnn.jit import Indices, Ints, compiled
+
+
+@compiled
+def scatter(starts: Ints, rows: Indices, weights: Host, x: Host, out: Host) -> None:
+    for vector in range(len(x)):
+        for row in range(out.shape[1]):
+            out[vector, row] = 0
+        for column in range(x.shape[1]):
+            if value := x[vector, column]:
+                for entry in range(starts[column], starts[column + 1]):
+                    out[vector, rows[entry]] += weights[entry] * value

@@ -1,0 +1,63 @@
+"""Hands a network to a back end, or refuses by name a number that the back end cannot hold."""
+
+from collections.abc import Iterator, Sequence
+from math import isfinite
+from typing import NamedTuple
+
+from tm2rnn.affine import Affine
+from tm2rnn.backends.base import Backend
+from tm2rnn.backends.choice import Choice
+from tm2rnn.errors import InputError
+from tm2rnn.exact import Rational, abbreviate, binary_places, is_float, nearest_float
+from tm2rnn.inputs import BOUNDARY
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network
+
+_ANY_NUMBER = "the kernel and reference back ends hold any rational"
+
+
+class _Number(NamedTuple):
+    value: Rational
+    neuron: int
+    role: str
+    source: str | None = None
+
+
+def prepare(network: Network, backend: Choice, read_outs: Sequence[Affine[int]]) -> Backend:
+    if backend.is_batched:
+        for number in _numbers(network):
+            if reason := _objection(number, backend):
+                source = "" if number.source is None else f" {cite(number.source)}"
+                raise InputError(
+                    f"the {backend.name} back end cannot hold neuron "
+                    f"{cite(network.neuron_names[number.neuron])} exactly: its {number.role}"
+                    f"{source} is {abbreviate(number.value)}, which {reason}",
+                    hint=_ANY_NUMBER,
+                )
+    return backend.prepare(network._weights, read_outs)
+
+
+def _numbers(network: Network) -> Iterator[_Number]:
+    drives = network._weights.drives
+    for neuron, drive in enumerate(drives):
+        for source, weight in drive.terms.items():
+            yield _Number(weight, neuron, "weight from", network.neuron_names[source])
+        yield _Number(drive.constant, neuron, "bias")
+    for token, column in zip((*network.alphabet, BOUNDARY), network._weights.tokens, strict=True):
+        for neuron, weight in column.items():
+            role = "bias plus its weight on" if drives[neuron].constant else "weight on"
+            yield _Number(weight + drives[neuron].constant, neuron, f"{role} token", token)
+    for neuron, value in network._initial.items():
+        yield _Number(value, neuron, "initial value")
+
+
+def _objection(number: _Number, backend: Choice) -> str | None:
+    value, dtype = number.value, backend.dtype
+    if dtype == "exact":
+        return "is not a binary fraction" if binary_places(value) is None else None
+    if number.role == "initial value":
+        # One that is too long for the type ends the run, as a long input does.
+        return "is negative" if value < 0 else None
+    if backend.guard:
+        return None if is_float(value, dtype) else f"is not a {dtype}"
+    return None if isfinite(nearest_float(value, dtype)) else f"overflows {dtype}"
