@@ -13,10 +13,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from tm2rnn.best_string import best
+    from tm2rnn.campaigns.records import CampaignResult
     from tm2rnn.checks import check
     from tm2rnn.circuit.model import Circuit
     from tm2rnn.distribution import compare, mass, sample, score
     from tm2rnn.errors import Error, InputError, Interrupted, NetworkError, SpecError
+    from tm2rnn.exporting import export, to_torch
     from tm2rnn.loading import list_samples, load, parse
     from tm2rnn.network.model import Network
     from tm2rnn.network.writing import save
@@ -30,6 +32,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Action",
+    "CampaignResult",
     "CheckResult",
     "Circuit",
     "Clause",
@@ -56,6 +59,7 @@ __all__ = [
     "compare",
     "compile",
     "emit",
+    "export",
     "list_samples",
     "load",
     "mass",
@@ -64,15 +68,18 @@ __all__ = [
     "sample",
     "save",
     "score",
+    "to_torch",
 ]
 
 # Imported on first use, so that `tm2rnn --help` loads none of the compiler.
 _MODULES = {
     "best_string": ("best",),
+    "campaigns.records": ("CampaignResult",),
     "checks": ("check",),
     "circuit.model": ("Circuit",),
     "distribution": ("compare", "mass", "sample", "score"),
     "errors": ("Error", "InputError", "Interrupted", "NetworkError", "SpecError"),
+    "exporting": ("export", "to_torch"),
     "loading": ("list_samples", "load", "parse"),
     "network.model": ("Network",),
     "network.writing": ("save",),

@@ -3,8 +3,10 @@
 import io
 import os
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeAlias
+from typing import BinaryIO, TypeAlias
 from uuid import uuid4
 
 from tm2rnn.errors import InputError
@@ -39,23 +41,32 @@ def read_lines(path: PathLike, limit: int) -> list[str]:
 
 
 def write_whole(path: PathLike, text: str) -> None:
+    with writing_whole(path) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def writing_whole(path: PathLike) -> Iterator[BinaryIO]:
+    """A file for bytes, which takes the path's place only if the block ends without an error."""
     try:
         is_special = os.path.exists(path) and not os.path.isfile(path)
         if is_special or os.fspath(path).endswith(os.sep) or Path(path).parent == Path("/dev"):
             # A device or pipe must be written to, not replaced. A folder fails here.
             with open(path, "ab") as file:
-                file.write(text.encode())
+                yield file
         else:
-            _replace(Path(os.path.realpath(path)), text.encode())
+            with _replacing(Path(os.path.realpath(path))) as file:
+                yield file
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
-def _replace(target: Path, data: bytes) -> None:
+@contextmanager
+def _replacing(target: Path) -> Iterator[io.BufferedWriter]:
     draft = target.with_name(f".tm2rnn-{uuid4().hex}")
     try:
         with draft.open("xb") as file:
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         if target.exists():

@@ -73,6 +73,14 @@ def one_input(given: str | None, file: str | None) -> str | None:
     return given if file is None else read_input_file(file)
 
 
+def refuse_to_overwrite(output: str | None, *sources: str | None) -> None:
+    if output is None or not os.path.isfile(output):
+        return
+    for source in filter(None, sources):
+        if os.path.isfile(source) and os.path.samefile(output, source):
+            raise tm2rnn.InputError(f"-o would overwrite {source}", hint="choose another name")
+
+
 def read_input_file(file: str) -> str:
     from tm2rnn.files import read_text
 

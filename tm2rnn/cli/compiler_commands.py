@@ -1,6 +1,5 @@
 """`compile`, `run` and `samples`. Each imports the compiler only once it is called."""
 
-import os
 import sys
 from typing import Annotated, Literal
 
@@ -23,6 +22,7 @@ from tm2rnn.cli.common import (
     errors_reported,
     load,
     one_input,
+    refuse_to_overwrite,
 )
 
 
@@ -45,14 +45,7 @@ def compile(
     with errors_reported():
         from tm2rnn.cli import printing
 
-        for read in filter(None, (spec, input_file)):
-            if (
-                output
-                and os.path.isfile(output)
-                and os.path.isfile(read)
-                and os.path.samefile(output, read)
-            ):
-                raise tm2rnn.InputError(f"-o would overwrite {read}", hint="choose another name")
+        refuse_to_overwrite(output, spec, input_file)
         source, word, optimize = load(spec), one_input(given, input_file), level == "1"
         text = None
         if emit:
@@ -106,7 +99,7 @@ def run(
                 progress=progress,
             )
         printing.ran(result, view, as_json)
-    if result.outcome == "out_of_steps":
+    if result.outcome != "halted":
         raise typer.Exit(NO_ANSWER)
 
 

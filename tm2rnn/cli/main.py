@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tm2rnn.cli import check_command, compiler_commands, weighted_commands
+from tm2rnn.cli import check_command, compiler_commands, export_command, weighted_commands
 from tm2rnn.cli.common import INTERRUPTED
 
 app = typer.Typer(
@@ -24,6 +24,7 @@ for command in (
     compiler_commands.compile,
     compiler_commands.run,
     check_command.check,
+    export_command.export,
     weighted_commands.score,
     weighted_commands.sample,
     weighted_commands.best,

@@ -39,7 +39,7 @@ def format_network(network: Network) -> str:
         "U": _matrix(sorted((to, at, x) for at, column in by_token for to, x in _vector(column))),
         "E": _matrix(_entries(logits)),
         "probes": _json({name: _form(form) for name, form in network._probes.items()}),
-        "layout": _json(network._layout and _layout(network._layout)),
+        "layout": _json(network._layout and layout_data(network._layout)),
     }
     return "{\n" + ",\n".join(f' "{key}": {text}' for key, text in fields.items()) + "\n}\n"
 
@@ -69,7 +69,7 @@ def _form(form: Affine[int]) -> schema.FormData:
     return schema.FormData(_vector(form.terms), str(form.constant))
 
 
-def _layout(layout: Layout[int]) -> schema.LayoutData:
+def layout_data(layout: Layout[int]) -> schema.LayoutData:
     def seed_data(seed: Seed) -> Part | list[schema.TestData]:
         if isinstance(seed, str):
             return seed

@@ -1,0 +1,88 @@
+"""`export` and `to_torch`: a network as plain floats, for other tools to run."""
+
+import os
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, BinaryIO, Literal, NamedTuple
+
+from tm2rnn import limits, pipeline
+from tm2rnn.errors import InputError
+from tm2rnn.exports.array_files import write_npz, write_safetensors
+from tm2rnn.exports.depth import ExportResult, exactness
+from tm2rnn.exports.floats import float_type
+from tm2rnn.exports.memory import room_for, too_large
+from tm2rnn.exports.metadata import metadata
+from tm2rnn.exports.tensors import Tensors, dense_bytes, dense_tensors, tokens
+from tm2rnn.extras import require_extra
+from tm2rnn.files import PathLike, writing_whole
+from tm2rnn.inputs import InputLike
+from tm2rnn.loading import Spec
+from tm2rnn.network.model import Network
+
+if TYPE_CHECKING:
+    import torch
+
+    from tm2rnn.exports.torch_module import TorchNetwork
+
+
+class _Format(NamedTuple):
+    write: Callable[[BinaryIO, Tensors, Mapping[str, str]], None]
+    copies: int = 1
+    """How many times the weights are in memory while it is written."""
+    most_bytes: int | None = None
+
+
+def export(
+    target: Spec | Network,
+    path: PathLike,
+    *,
+    dtype: Literal["float32", "float64"] = "float32",
+    input: InputLike | None = None,
+    head: int | None = None,
+    optimize: bool = True,
+) -> ExportResult:
+    """Write the network as safetensors, ONNX or npz, by the path's ending.
+
+    The file is replaced whole, or left as it was. The result says how far its floats are exact.
+    """
+    form, floats = _format_of(path), float_type(str(dtype))
+    network = pipeline.compile(target, input=input, head=head, optimize=optimize)
+    if form.most_bytes is not None and dense_bytes(network, floats) > form.most_bytes:
+        raise too_large(network, floats, "more than the 2 GiB that ONNX holds")
+    with room_for(network, floats, copies=form.copies):
+        tensors, exact = dense_tensors(network, floats), exactness(network, floats)
+        with writing_whole(path) as file:
+            form.write(file, tensors, metadata(network, exact))
+    return exact
+
+
+def to_torch(
+    target: Spec | Network, *, dtype: "Literal['float32', 'float64'] | torch.dtype" = "float32"
+) -> "TorchNetwork":
+    """A trainable module around a stock `nn.RNN`, on the CPU. It draws no random numbers."""
+    floats = float_type(str(dtype).removeprefix("torch."))
+    require_extra("torch", "to_torch")
+    from tm2rnn.exports.torch_module import TorchNetwork
+
+    network = pipeline.compile(target)
+    with room_for(network, floats):
+        tensors = dense_tensors(network, floats)
+        return TorchNetwork(tensors, tokens(network), network._probes, exactness(network, floats))
+
+
+def _format_of(path: PathLike) -> _Format:
+    name = os.fspath(path).lower()
+    if name.endswith(".safetensors"):
+        return _Format(write_safetensors)
+    if name.endswith(".npz"):
+        return _Format(write_npz)
+    if name.endswith(".onnx"):
+        require_extra("onnx", "an ONNX export")
+        from tm2rnn.exports.onnx_file import write_onnx
+
+        return _Format(write_onnx, copies=4, most_bytes=limits.ONNX_BYTES)
+    raise InputError(
+        f"cannot tell the format of {path} from its ending",
+        hint="'tm2rnn compile -o' writes the exact network as JSON"
+        if name.endswith(".json")
+        else "end it in .safetensors, .onnx or .npz",
+    )

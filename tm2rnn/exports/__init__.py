@@ -1,0 +1,1 @@
+"""A network as dense floats for other tools, and how far those floats stay exact."""

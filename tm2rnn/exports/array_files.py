@@ -1,0 +1,49 @@
+"""Writes the two formats that are only named arrays: safetensors and npz."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from tm2rnn.errors import InputError
+from tm2rnn.exports.tensors import Tensors
+from tm2rnn.limits import MIB
+from tm2rnn.names import cite
+
+_LONGEST_HEADER = 100_000_000
+
+
+def write_safetensors(file: BinaryIO, tensors: Tensors, metadata: Mapping[str, str]) -> None:
+    """The header's length, the header, and the data.
+
+    The library's writer copies the data, and orders the metadata differently in each process.
+    """
+    header: dict[str, object] = {"__metadata__": metadata}
+    offset = 0
+    for name, array in tensors.items():
+        header[name] = {
+            "dtype": f"F{8 * array.itemsize}",
+            "shape": array.shape,
+            "data_offsets": [offset, offset + array.nbytes],
+        }
+        offset += array.nbytes
+    text = json.dumps(header, separators=(",", ":")).encode()
+    # Readers map the data in place, so it must be aligned.
+    text += b" " * (-len(text) % 8)
+    if len(text) > _LONGEST_HEADER:
+        raise InputError(
+            f"the names and layout take {len(text) // MIB:,} MiB, more than safetensors reads",
+            hint="export to .npz",
+        )
+    file.write(len(text).to_bytes(8, "little") + text)
+    for array in tensors.values():
+        file.write(array.astype(array.dtype.newbyteorder("<"), copy=False).data)
+
+
+def write_npz(file: BinaryIO, tensors: Tensors, metadata: Mapping[str, str]) -> None:
+    for name in tensors:
+        if "\0" in name or len(name.encode()) > 65_000:
+            raise InputError(f"npz cannot hold the name {cite(name)}", hint="rename the probe")
+    entries: dict[str, Any] = tensors | {key: np.array(text) for key, text in metadata.items()}
+    np.savez(file, **entries)
