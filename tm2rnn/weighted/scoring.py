@@ -1,9 +1,10 @@
 """The weights and verdicts of given strings, from one pass of a back end over all of them."""
 
 import math
+from array import array
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ from tm2rnn.affine import Affine
 from tm2rnn.backends.choice import Choice
 from tm2rnn.exact import ONE, Rational, as_key
 from tm2rnn.holding import prepare
-from tm2rnn.inputs import BOUNDARY
 from tm2rnn.network.model import Network
 from tm2rnn.weighted.softmax import Softmax, to_float
 
@@ -34,12 +34,10 @@ def score_strings(
     """
     end = len(network.alphabet)
     column = {token: at for at, token in enumerate(network.alphabet)}
-    column[BOUNDARY] = end
-    stream = [
-        end,
-        *map(column.__getitem__, chain.from_iterable((*each, BOUNDARY) for each in strings)),
-    ]
-    tokens = np.array(stream)
+    stream = array("q", [end])
+    for string in strings:
+        stream.fromlist([*map(column.__getitem__, string), end])
+    tokens = np.asarray(stream)
     features, logits = factor_logits(network._logits)
     accept = [network._probes["accept"]] if "accept" in network._probes else []
     unknown = [math.nan] * (end + 1)

@@ -109,7 +109,7 @@ class ArrayRun:
             ahead = self._watched[self._watched >= now]
             if len(ahead) and ahead[0] <= end:
                 self.steps = stretch.first_step + int(ahead[0])
-                return True
+                return bool(ahead[0] == now)
         if not sound or (self.steps < until and end == now):
             raise PrecisionExhausted
         self.steps = stretch.first_step + max(end, now)

@@ -12,12 +12,12 @@ import numpy as np
 from tm2rnn.affine import Vector
 from tm2rnn.backends.arrays import limbs
 from tm2rnn.backends.arrays.layer import Trail, constants_by_token
-from tm2rnn.backends.arrays.library import Array, Host, Library
+from tm2rnn.backends.arrays.library import Array, Host, Library, in_blocks
 from tm2rnn.backends.arrays.limb_matrix import LimbMatrix, Span
 from tm2rnn.backends.arrays.limbs import Grid, Limbs, Places
 from tm2rnn.network.weights import Weights
 
-_SLACK = 4
+_SLACK = 3
 """A grid widens by one limb in this many."""
 
 
@@ -87,7 +87,9 @@ class ExactLayer:
         if below:
             too_deep = (flat[:, -below:] != 0).any(2).any(1)
         elif self._matrix.has_fractions:
-            too_deep = xp.amax(library.fractions(abs(flat[:, -1])), 1) > 0
+            blocks = in_blocks(library, flat[:, -1])
+            fractions = (library.fractions(each, library.empty(each.shape)) for each in blocks)
+            too_deep = xp.concatenate([xp.amax(each, 1) for each in fractions]) > 0
         else:
             too_deep = xp.zeros_like(too_high)
         return library.get(xp.stack([too_high, too_deep]))

@@ -13,7 +13,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tm2rnn.backends.arrays.library import Array, Entries, Host, Library, leading_trues
+from tm2rnn.backends.arrays.library import Array, Entries, Host, Library, in_blocks, leading_trues
 
 _EXPONENT_BITS = 0x7FF << 52
 
@@ -83,8 +83,10 @@ class Guard:
         is_sound &= (grains <= 1).all(1)
         scales = library.empty((self._width,), self._dtype)
         scales[...] = 1 / library.xp.where(peaks > 0, grains, 1.0)[0]
-        remainder = library.fractions(values * scales).max()
-        return bool(library.get(is_sound & (remainder == 0))[0])
+        for block in in_blocks(library, values):
+            scaled = block * scales
+            is_sound &= library.fractions(scaled, library.xp.empty_like(scaled)).max() == 0
+        return bool(library.get(is_sound)[0])
 
     def _one_by_one(self, values: Array, tokens: Array) -> Array:
         wide = self._library.widen(values)

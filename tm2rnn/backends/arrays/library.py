@@ -1,6 +1,7 @@
 """The little that NumPy and PyTorch spell differently. The rest is called through `xp`."""
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol, TypeAlias
 
@@ -49,10 +50,11 @@ class Room(NamedTuple):
 
     a_step: int
     a_stretch: int
+    a_pass: int
 
 
 # On a CPU it pays to keep a step's arrays within the cache.
-CPU_ROOM = Room(a_step=2**15, a_stretch=2**20)
+CPU_ROOM = Room(a_step=2**16, a_stretch=2**20, a_pass=2**16)
 
 
 class Library(Protocol):
@@ -79,8 +81,8 @@ class Library(Protocol):
         """This may spoil the addend."""
 
     def take(self, array: Array, indices: Array, axis: int, out: Array | None = None) -> Array: ...
-    def fractions(self, array: Array) -> Array:
-        """What each number, which is not negative, has after the point. This may spoil it."""
+    def fractions(self, array: Array, spare: Array) -> Array:
+        """In `spare`: 0 for each whole number, and more than 0 for each other."""
 
     def column_peaks(self, matrix: Array) -> Array: ...
     def peaks_by_group(self, matrix: Array, groups: Array, count: int) -> Array:
@@ -90,6 +92,12 @@ class Library(Protocol):
 def leading_trues(flags: Host) -> Host:
     """In each column."""
     return np.asarray(np.where(flags.all(0), len(flags), flags.argmin(0)))
+
+
+def in_blocks(library: Library, matrix: Array) -> Iterator[Array]:
+    """Its rows, as many at a time as a temporary array should have."""
+    size = max(library.room.a_pass // math.prod(matrix.shape[1:]), 1)
+    return (matrix[start : start + size] for start in range(0, len(matrix), size))
 
 
 def zeros(library: Library, shape: Sequence[int], dtype: str = "float64") -> Array:

@@ -54,9 +54,8 @@ class NumPy:
         # In any other mode, `out` is written through a buffer.
         return array.take(indices, axis, out, mode="clip")
 
-    def fractions(self, array: Array) -> Array:
-        array -= np.floor(array)
-        return array
+    def fractions(self, array: Array, spare: Array) -> Array:
+        return np.subtract(array, np.floor(array, out=spare), out=spare)
 
     def column_peaks(self, matrix: Array) -> Array:
         # A reduction is slow over short rows, so lay many side by side first.

@@ -18,7 +18,7 @@ from tm2rnn.extras import require_extra
 from tm2rnn.names import cite, counted
 
 # Each call costs more than in NumPy, and is shared between threads.
-_CPU_ROOM = Room(4 * CPU_ROOM.a_step, 2 * CPU_ROOM.a_stretch)
+_CPU_ROOM = Room(*(2 * each for each in CPU_ROOM))
 # The comparison and the guard need a few arrays as large as the stretch's own.
 _BYTES_A_NUMBER = 8 * 16
 _STEPS_A_GPU_STRETCH = 32
@@ -32,7 +32,7 @@ class Torch:
         if self._device.type == "cuda":
             free_bytes, _ = self.xp.cuda.mem_get_info(self._device)
             numbers = free_bytes // _BYTES_A_NUMBER
-            self.room = Room(numbers // _STEPS_A_GPU_STRETCH, numbers)
+            self.room = Room(numbers // _STEPS_A_GPU_STRETCH, numbers, numbers)
 
     def _find(self, device: str) -> Any:
         torch = self.xp
@@ -108,8 +108,8 @@ class Torch:
     def take(self, array: Array, indices: Array, axis: int, out: Array | None = None) -> Array:
         return self.xp.index_select(array, axis, indices, out=out)
 
-    def fractions(self, array: Array) -> Array:
-        return array.frac_()
+    def fractions(self, array: Array, spare: Array) -> Array:
+        return self.xp.frac(array, out=spare).abs_()
 
     def column_peaks(self, matrix: Array) -> Array:
         return matrix.amax(0)

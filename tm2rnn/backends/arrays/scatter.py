@@ -10,6 +10,7 @@ def scatter(starts: Ints, rows: Indices, weights: Host, x: Host, out: Host) -> N
         for row in range(out.shape[1]):
             out[vector, row] = 0
         for column in range(x.shape[1]):
-            if value := x[vector, column]:
+            value = x[vector, column]
+            if value != 0:
                 for entry in range(starts[column], starts[column + 1]):
                     out[vector, rows[entry]] += weights[entry] * value
