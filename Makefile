@@ -16,8 +16,8 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.core
-	$(BIN)/python benchmarks/targets.py
+bench: $(VENV)/.dev
+	@status=0; for each in benchmarks/*.py; do $(BIN)/python $$each || status=1; echo; done; exit $$status
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

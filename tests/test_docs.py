@@ -11,9 +11,14 @@ import tm2rnn
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/language.md", "docs/python.md", "docs/weighted.md"]
-)
+PAGES = [
+    str(page.relative_to(ROOT))
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if re.search(r"```(python|console)", page.read_text("utf-8"))
+]
+
+
+@pytest.mark.parametrize("page", PAGES)
 def test_examples(page, cli):
     blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     assert blocks
