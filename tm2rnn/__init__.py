@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from tm2rnn.specs.language import Language
     from tm2rnn.specs.machine import Machine
     from tm2rnn.specs.parts import Action, Clause, Counter, Example, Guard, Rule, Stack, Tape
+    from tm2rnn.specs.program import Program, Row
     from tm2rnn.specs.realtime import Realtime
     from tm2rnn.verify.checking import CheckResult, Divergence
 
@@ -47,7 +48,9 @@ __all__ = [
     "Machine",
     "Network",
     "NetworkError",
+    "Program",
     "Realtime",
+    "Row",
     "Rule",
     "RunResult",
     "Snapshot",
@@ -86,6 +89,7 @@ _MODULES = {
     "pipeline": ("compile", "emit", "run"),
     "observing": ("RunResult", "Snapshot"),
     "specs.language": ("Language",),
+    "specs.program": ("Program", "Row"),
     "specs.realtime": ("Realtime",),
     "specs.machine": ("Machine",),
     "specs.parts": ("Action", "Clause", "Counter", "Example", "Guard", "Rule", "Stack", "Tape"),

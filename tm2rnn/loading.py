@@ -18,23 +18,28 @@ from tm2rnn.readers.bbchallenge import hint_for_a_list, looks_like_bbchallenge, 
 from tm2rnn.readers.circuit import read_circuit
 from tm2rnn.readers.language import read_language
 from tm2rnn.readers.machine import read_machine, read_realtime
+from tm2rnn.readers.programs.ilp import read_program
 from tm2rnn.readers.syntax import Line, statement_lines
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime
 
-Spec: TypeAlias = Machine | Realtime | Language | Circuit
+Spec: TypeAlias = Machine | Realtime | Language | Circuit | Program
 
-SPEC_SUFFIXES = (".tm", ".lang", ".rnn")
+SPEC_SUFFIXES = (".tm", ".lang", ".rnn", ".ilp")
 
 _SAMPLE_PREFIX = "sample:"
 _READERS: dict[str, Callable[[list[Line]], Spec]] = {
     "machine": read_machine,
     "realtime": read_realtime,
     "language": read_language,
+    "ilp": read_program,
     "network": read_circuit,
 }
-_HOW_TO_BEGIN = "begin with 'machine NAME', 'realtime NAME', 'language NAME' or 'network NAME'"
+_HOW_TO_BEGIN = (
+    "begin with 'machine NAME', 'realtime NAME', 'language NAME', 'ilp NAME' or 'network NAME'"
+)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,11 @@ class Arithmetic(Generic[Key]):
 
     line: Line
     key_of: Callable[[Token | Node], Key]
+    not_linear: tuple[str, str] = (
+        "a unit or token can only be multiplied or divided by a constant",
+        "a right side is a weighted sum, such as '2 x - y / 4 + 1'",
+    )
+    """The message and the hint that refuse a product of two keys."""
 
     def evaluate(self, node: Token | Node, depth: int = 0) -> Affine[Key]:
         if isinstance(node, Token) and node.type == "NUMBER":
@@ -64,11 +69,8 @@ class Arithmetic(Generic[Key]):
                 continue
             factor = self.evaluate(operand, depth)
             if factor.terms and (varying or operator == "/"):
-                raise SpecError(
-                    "a unit or token can only be multiplied or divided by a constant",
-                    self.span(operand),
-                    "a right side is a weighted sum, such as '2 x - y / 4 + 1'",
-                )
+                message, hint = self.not_linear
+                raise SpecError(message, self.span(operand), hint)
             if factor.terms:
                 varying = factor
             elif operator == "/" and not factor.constant:

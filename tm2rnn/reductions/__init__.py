@@ -1,0 +1,1 @@
+"""Problems with known answers, recast as questions about networks."""
