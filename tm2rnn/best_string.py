@@ -9,15 +9,17 @@ from tm2rnn.backends.choice import BackendName, Choice, choose
 from tm2rnn.distribution import notes_on
 from tm2rnn.errors import InputError, SpecError
 from tm2rnn.exact import ONE
+from tm2rnn.holding import can_hold
 from tm2rnn.inputs import require_natural
 from tm2rnn.loading import Spec
 from tm2rnn.names import cite
 from tm2rnn.network.model import Network
 from tm2rnn.running import Progress, reporting_interruption
 from tm2rnn.specs.parts import Weight, exact_weight
+from tm2rnn.specs.program import Program
 from tm2rnn.weighted.prefixes import Threshold, reported_weight
 from tm2rnn.weighted.sampling import Sampler
-from tm2rnn.weighted.searching import Found, Search
+from tm2rnn.weighted.searching import Found, Search, Tied
 from tm2rnn.weighted.states import Budget, Exhausted, StateGraph
 
 Method: TypeAlias = Literal["exact", "greedy", "beam", "sample"]
@@ -45,6 +47,10 @@ class BestResult:
     string: str | None
     weight: float | None
     log_weight: float | None
+    assignment: dict[str, int] | None
+    """For a 0-1 program: the string, by variable name."""
+    missed: list[str] | None
+    """The names of the rows that the assignment misses."""
     sampling: SamplingBound | None
     notes: list[str]
 
@@ -95,7 +101,7 @@ def best(
     try:
         with reporting_interruption(lambda: max_prefixes - graph.budget.prefixes, "prefixes"):
             if method == "exact":
-                finished = _exact(search, graph, choice)
+                finished = _exact(search, graph, choice, backend is not None)
             elif method == "greedy":
                 finished = search.greedy()
             elif method == "beam":
@@ -121,22 +127,39 @@ def best(
 
     found = None if verdict == "no" else search.best
     weight, log_weight = reported_weight(found) if found else (None, None)
+    string = graph.text(found.tokens()[:-1]) if found else None
     return BestResult(
         verdict,
-        graph.text(found.tokens()[:-1]) if found else None,
+        string,
         weight,
         log_weight,
+        *_as_assignment(target, string),
         _sampling_bound(sampler) if sampler.drawn and verdict != "yes" else None,
         notes_on(graph.network) + [why] * (verdict == "undecided"),
     )
 
 
-def _exact(search: Search, graph: StateGraph, backend: Choice) -> bool:
+def _exact(search: Search, graph: StateGraph, backend: Choice, is_chosen: bool) -> bool:
     if not backend.is_batched:
-        return search.exact()
+        backend = Choice("numpy")
+        try:
+            return search.exact(may_give_way=not is_chosen and can_hold(graph.network, backend))
+        except Tied:
+            graph.forget()
     from tm2rnn.weighted.batch_search import BatchSearch
 
     return BatchSearch(search, graph, backend).exact()
+
+
+def _as_assignment(
+    target: object, string: str | None
+) -> tuple[dict[str, int] | None, list[str] | None]:
+    if not isinstance(target, Program) or string is None or len(string) != len(target.variables):
+        return None, None
+    bits, names = list(map(int, string)), list(map(str, target.variables))
+    unfixed = [f"{names[at]} = {value}" for at, value in target.fixed.items() if bits[at] != value]
+    missed = [str(row.name) for row in target.missed_rows(bits)]
+    return dict(zip(names, bits, strict=True)), missed + unfixed
 
 
 def _threshold(above: Weight) -> Threshold:

@@ -10,12 +10,12 @@ from typing import Literal
 from tm2rnn import limits, pipeline
 from tm2rnn.backends.choice import BackendName, Choice, Dtype, choose
 from tm2rnn.errors import InputError
-from tm2rnn.inputs import InputLike, join_symbols, read_input, read_tokens, require_natural
+from tm2rnn.inputs import InputLike, join_symbols, require_natural
 from tm2rnn.loading import Spec
 from tm2rnn.names import cite, counted
 from tm2rnn.network.model import Network, initial_on
 from tm2rnn.observing import RunResult, at_depth
-from tm2rnn.running import Course, Progress, Runner, reporting_interruption, run_network
+from tm2rnn.running import Course, Progress, Runner, counting, run_network
 from tm2rnn.weighted.differing import TOLERANCE_BITS, Outcome, first_difference
 from tm2rnn.weighted.prefixes import as_floats
 from tm2rnn.weighted.sampling import ForgetfulGraph, Sampler
@@ -85,20 +85,6 @@ def notes_on(network: Network) -> list[str]:
     return [f"{cite(network.name)} predicts nothing, so every token and the end are equally likely"]
 
 
-@contextmanager
-def _counting(progress: Progress | None, unit: str) -> Iterator[Progress]:
-    """A callback that passes the count on, and remembers it in case of Ctrl-C."""
-    counts = [0]
-
-    def report(count: int) -> None:
-        counts[0] = count
-        if progress:
-            progress(count)
-
-    with reporting_interruption(lambda: counts[0], unit):
-        yield report
-
-
 def score(
     target: Spec | Network,
     strings: Iterable[InputLike],
@@ -114,10 +100,11 @@ def score(
         raise InputError(
             "strings is a list of strings, not one string", hint=f"write [{strings!r}]"
         )
-    choice, network = choose(backend, device, dtype), pipeline.compile(target)
+    choice, strings = choose(backend, device, dtype), list(strings)
+    network = pipeline.compile(pipeline.admitting(target, strings))
     if network._is_machine:
-        return _score_machine(network, list(strings), max_steps, choice, progress)
-    return _score_tokens(network, list(strings), choice, progress)
+        return _score_machine(network, strings, max_steps, choice, progress)
+    return _score_tokens(network, strings, choice, progress)
 
 
 def _score_tokens(
@@ -126,8 +113,8 @@ def _score_tokens(
     words = []
     for number, string in enumerate(strings, start=1):
         with _naming_string(number):
-            words.append(read_tokens(string, None, network.alphabet, network.name).symbols)
-    with _counting(progress, "tokens") as report:
+            words.append(network._read_input(string).symbols)
+    with counting(progress, "tokens") as report:
         scored = score_strings(network, words, choice, report)
     texts = (join_symbols(word, network.alphabet) for word in words)
     scores = [
@@ -180,10 +167,10 @@ def _score_machine(
     store, inputs = network._layout.input_store, []
     for number, string in enumerate(strings, start=1):
         with _naming_string(number):
-            inputs.append(read_input(string, None, store))
+            inputs.append(network._read_input(string))
     scores: list[Score] = []
     outcomes, first_exhausted = Counter[str](), None
-    with _counting(progress, "steps") as report:
+    with counting(progress, "steps") as report:
         results = runner.run_all([initial_on(network, given) for given in inputs], course, report)
         for given, result in zip(inputs, results, strict=True):
             if result.outcome == "precision_exhausted":
@@ -208,7 +195,7 @@ def sample(
     require_natural(max_length, "the greatest length")
     graph = ForgetfulGraph(pipeline.compile(target))
     sampler, strings = Sampler(graph, seed), []
-    with _counting(progress, "samples") as report:
+    with counting(progress, "samples") as report:
         for drawn in range(n):
             if (tokens := sampler.draw(max_length)) is not None:
                 strings.append(graph.text(tokens))
@@ -227,7 +214,7 @@ def mass(
     require_natural(max_length, "the greatest length")
     require_natural(max_prefixes, "the number of prefixes")
     graph = StateGraph(pipeline.compile(target), Budget(max_prefixes))
-    with _counting(progress, "lengths") as report:
+    with counting(progress, "lengths") as report:
         lower, upper, length = bound_mass(graph, max_length, report)
     return MassResult(
         _rounded(lower, towards=0.0), _rounded(upper, towards=1.0), length, notes_on(graph.network)
@@ -263,7 +250,7 @@ def compare(
     for network in networks:
         budget = Budget(max_prefixes)
         graphs = StateGraph(expected, budget), StateGraph(network, budget)
-        with _counting(progress, "lengths") as report:
+        with counting(progress, "lengths") as report:
             reach = limits.DEFAULT_SEARCH_LENGTH if max_length is None else max_length
             outcome = first_difference(graphs, reach, report)
         results.append(_comparison(expected, network, outcome, max_length))

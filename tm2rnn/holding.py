@@ -37,6 +37,10 @@ def prepare(network: Network, backend: Choice, read_outs: Sequence[Affine[int]])
     return backend.prepare(network._weights, read_outs)
 
 
+def can_hold(network: Network, backend: Choice) -> bool:
+    return not any(_objection(number, backend) for number in _numbers(network))
+
+
 def _numbers(network: Network) -> Iterator[_Number]:
     drives = network._weights.drives
     for neuron, drive in enumerate(drives):

@@ -1,9 +1,9 @@
 """The compiler's stages in order, and the calls that take a spec through them."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, TypeVar, cast
 
 from tm2rnn import limits, running
 from tm2rnn.backends.choice import BackendName, Dtype, choose
@@ -13,6 +13,7 @@ from tm2rnn.circuit.text import format_circuit
 from tm2rnn.errors import InputError
 from tm2rnn.inputs import InputLike
 from tm2rnn.loading import Spec
+from tm2rnn.lowering.program_to_circuit import lower_with_gap
 from tm2rnn.lowering.realtime_to_circuit import lower_realtime_to_circuit
 from tm2rnn.lowering.realtime_to_stack_machine import lower_realtime_to_stack_machine
 from tm2rnn.lowering.stack_machine import StackMachine
@@ -24,9 +25,13 @@ from tm2rnn.lowering.to_stack_machine import lower_to_stack_machine
 from tm2rnn.names import cite
 from tm2rnn.network.model import Network, starting_on, with_input
 from tm2rnn.observing import RunResult, Snapshot
+from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime
+
+_Target = TypeVar("_Target", bound=Spec | Network)
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Stages:
     def machine(self) -> Machine | Realtime:
         if isinstance(self.spec, Circuit):
             raise InputError(f"{cite(self.spec.name)} is a circuit already, and has no machine")
+        if isinstance(self.spec, Program):
+            raise InputError(f"{cite(self.spec.name)} is a 0-1 program, and has no machine")
         return lower_to_counters(self.spec) if isinstance(self.spec, Language) else self.spec
 
     @cached_property
@@ -52,16 +59,31 @@ class Stages:
     def circuit(self) -> Circuit:
         if isinstance(self.spec, Circuit):
             return self.spec
+        if isinstance(self.spec, Program):
+            return lower_with_gap(self.spec)
         lower = lower_to_circuit if isinstance(self.spec, Machine) else lower_realtime_to_circuit
         return lower(self.stack_machine)
 
     @cached_property
     def optimized_circuit(self) -> Circuit:
-        return passes.optimize(self.circuit) if self.optimize else self.circuit
+        # A program's units stay as they are in `reduce`, where their number is part of the claim.
+        is_wanted = self.optimize and not isinstance(self.spec, Program)
+        return passes.optimize(self.circuit) if is_wanted else self.circuit
 
     @cached_property
     def network(self) -> Network:
-        return lower_to_network(self.optimized_circuit)
+        network = lower_to_network(self.optimized_circuit)
+        if isinstance(self.spec, Automaton):
+            return replace(network, _notation=self.spec.notation)
+        return network
+
+
+def admitting(target: _Target, inputs: Iterable[InputLike | None]) -> _Target:
+    """The target, once the symbols of these inputs have joined any open alphabet that it has.
+
+    Whatever compiles a spec for some inputs calls this first. A network's alphabet is closed.
+    """
+    return cast(_Target, target._admitting(inputs)) if isinstance(target, Automaton) else target
 
 
 def compile(
@@ -71,8 +93,9 @@ def compile(
     head: int | None = None,
     optimize: bool = True,
 ) -> Network:
-    """The network for a spec. The input, by default the first example, never affects the weights.
+    """The network for a spec. The input, by default the first example, sets only where it starts.
 
+    An open alphabet first takes in the input's symbols.
     Without `optimize`, no unit is removed and every saturated unit gets two neurons.
     """
     if isinstance(spec, Network):
@@ -81,8 +104,9 @@ def compile(
                 f"{cite(spec.name)} is compiled already", hint="give -O0 with its spec"
             )
         return starting_on(spec, input, head)
-    stages = Stages(require_spec(spec), optimize)
-    if isinstance(spec, Circuit):
+    spec = admitting(require_spec(spec), [input])
+    stages = Stages(spec, optimize)
+    if isinstance(spec, Circuit | Program):
         return starting_on(stages.network, input, head)
     given = spec.read_input(input, head)
     return with_input(stages.network, given)
@@ -104,7 +128,7 @@ def run(
 
     `trace` is called with every configuration, and `progress` now and then with the steps so far.
     """
-    choice, network = choose(backend, device, dtype), compile(target)
+    choice, network = choose(backend, device, dtype), compile(admitting(target, [input]))
     return running.run_network(network, input, head, max_steps, choice, trace, progress)
 
 
@@ -117,7 +141,8 @@ def emit(
     optimize: bool = True,
 ) -> str:
     """The text of a stage: the stack machine, or the circuit as a `network` spec."""
-    stages = Stages(require_spec(spec), optimize)
+    spec = admitting(require_spec(spec), [input])
+    stages = Stages(spec, optimize)
     if stage not in ("machine", "circuit"):
         raise InputError(f"there is no stage {cite(stage)}", hint="choose machine or circuit")
     if stage == "circuit" and isinstance(spec, Machine):

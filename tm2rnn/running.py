@@ -42,6 +42,20 @@ def reporting_interruption(steps_so_far: Callable[[], int], unit: str = "steps")
         raise Interrupted(steps_so_far(), unit) from None
 
 
+@contextmanager
+def counting(progress: Progress | None, unit: str) -> Iterator[Progress]:
+    """A callback that passes the count on, and remembers it in case of Ctrl-C."""
+    counts = [0]
+
+    def report(count: int) -> None:
+        counts[0] = count
+        if progress:
+            progress(count)
+
+    with reporting_interruption(lambda: counts[0], unit):
+        yield report
+
+
 @dataclass(frozen=True)
 class Course:
     """What a run reads and when it must stop, if `halt` has not stopped it before."""

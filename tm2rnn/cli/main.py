@@ -7,7 +7,13 @@ from typing import Annotated
 
 import typer
 
-from tm2rnn.cli import check_command, compiler_commands, export_command, weighted_commands
+from tm2rnn.cli import (
+    check_command,
+    compiler_commands,
+    export_command,
+    reduce_command,
+    weighted_commands,
+)
 from tm2rnn.cli.common import INTERRUPTED
 
 app = typer.Typer(
@@ -24,12 +30,14 @@ for command in (
     compiler_commands.compile,
     compiler_commands.run,
     check_command.check,
+    compiler_commands.convert,
     export_command.export,
     weighted_commands.score,
     weighted_commands.sample,
     weighted_commands.best,
     weighted_commands.mass,
     weighted_commands.compare,
+    reduce_command.reduce,
     compiler_commands.samples,
 ):
     app.command()(command)

@@ -17,6 +17,7 @@ from tm2rnn.observing import RunResult, Snapshot, at_depth
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Tape
+from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime
 from tm2rnn.verify.checking import CheckResult, Divergence
 
@@ -186,6 +187,10 @@ def checked(result: CheckResult, spec: Spec, stages: bool, as_json: bool) -> Non
 
 
 def _agreed(result: CheckResult, spec: Spec, stages: bool) -> Iterator[str]:
+    if isinstance(spec, Program):
+        tried = f"{counted(result.runs, 'string')}, {counted(result.accepted, 'solution')}"
+        yield f"ok: the network's weights match the rows of {spell(spec.name)} ({tried})"
+        return
     yield (
         f"ok: {'every stage' if stages else 'the network'} follows {spell(spec.name)} "
         f"at every step ({counted(result.steps, 'step')}, {counted(result.runs, 'run')})"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from tm2rnn.best_string import BestResult
 from tm2rnn.cli.printing import note, print_json
 from tm2rnn.distribution import CompareResult, Comparison, MassResult, SampleResult, ScoreResult
-from tm2rnn.names import counted, in_quotes, printable
+from tm2rnn.names import counted, in_quotes, printable, spell
 
 _LONGEST_SHOWN = 200
 _VERDICTS = {True: "accepted", False: "rejected", None: ""}
@@ -69,6 +69,12 @@ def found_best(result: BestResult, above: str | None, as_json: bool) -> None:
         finding = f"{in_quotes(result.string)} weighs {_weight(result.log_weight)}"
         finding += ", the most so far" if result.verdict == "undecided" else ""
     lines = [f"{result.verdict}: {finding}"]
+    if result.assignment is not None and result.missed is not None:
+        lines += [f"  {spell(name)} = {value}" for name, value in result.assignment.items()]
+        missed = (
+            f"misses {counted(len(result.missed), 'row')}: {printable(', '.join(result.missed))}"
+        )
+        lines.append(f"it {missed if result.missed else 'meets every row'}")
     if bound := result.sampling:
         lines.append(
             f"from {counted(bound.samples, 'sample')}, with {bound.confidence:.0%} confidence: "

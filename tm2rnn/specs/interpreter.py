@@ -141,7 +141,7 @@ class Interpreter:
     def starting(cls, machine: Machine, given: Input) -> "Interpreter":
         return cls(machine, machine.start, starting_contents(machine, given))
 
-    def _next_rule(self) -> int | None:
+    def next_rule(self) -> int | None:
         for index in self._machine.rules_from[self._state]:
             if self._stores.satisfy(self._machine.rules[index].tests):
                 return index
@@ -149,7 +149,7 @@ class Interpreter:
 
     def step(self) -> bool:
         """Apply one rule, or return False if there is none to apply."""
-        index = self._next_rule()
+        index = self.next_rule()
         if index is None:
             return False
         rule = self._machine.rules[index]
@@ -158,7 +158,7 @@ class Interpreter:
         return True
 
     def configuration(self) -> Configuration:
-        index = self._next_rule()
+        index = self.next_rule()
         return Configuration(
             self._state,
             None if index is None else self._machine.rule_names[index],

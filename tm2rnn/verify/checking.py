@@ -2,27 +2,33 @@
 
 from dataclasses import dataclass
 from heapq import merge
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from tm2rnn import limits
 from tm2rnn.backends.choice import Choice
 from tm2rnn.circuit.model import Circuit
-from tm2rnn.inputs import Input, InputLike, join_symbols, require_natural
+from tm2rnn.errors import InputError
+from tm2rnn.inputs import Input, InputLike, join_symbols, read_tokens, require_natural
 from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
 from tm2rnn.observing import Observer, RunResult
-from tm2rnn.pipeline import Stages
-from tm2rnn.running import Progress, reporting_interruption, step_limit
+from tm2rnn.pipeline import Stages, admitting
+from tm2rnn.running import Progress, counting, reporting_interruption, run_network, step_limit
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime
 from tm2rnn.verify.chosen_inputs import chosen_inputs, input_space, needs_strings, size_of
 from tm2rnn.verify.circuit_lockstep import CircuitLockstep
 from tm2rnn.verify.comparison import Exhausted, Fault
-from tm2rnn.verify.fit import require_fit
+from tm2rnn.verify.fit import input_symbols, require_fit, require_network
+from tm2rnn.verify.input_space import InputSpace
 from tm2rnn.verify.machine_lockstep import MachineLockstep
 from tm2rnn.verify.oracles import telling_strings
+from tm2rnn.verify.program_check import check_program
 from tm2rnn.verify.reader_lockstep import ReaderLockstep
 from tm2rnn.verify.tally import Lockstep, Screen, Tally
+
+Verdict: TypeAlias = Literal["ok", "diverged", "precision_exhausted"]
 
 # With the empty string alone, a network that reads tokens would hardly be checked at all.
 _DEFAULT_RANDOM_STRINGS = 20
@@ -53,7 +59,7 @@ class Exhaustion:
 
 @dataclass(frozen=True)
 class CheckResult:
-    verdict: Literal["ok", "diverged", "precision_exhausted"]
+    verdict: Verdict
     runs: int
     steps: int
     """Summed over the runs."""
@@ -94,7 +100,12 @@ class Settings:
 def check_spec(
     spec: Spec, settings: Settings, network: Network | None = None, progress: Progress | None = None
 ) -> CheckResult:
-    if network is not None:
+    if isinstance(spec, Program):
+        return _check_program(spec, settings, network, progress)
+    if network is None:
+        spec = admitting(spec, settings.inputs or ())
+    else:
+        spec = admitting(spec, [input_symbols(network)])
         require_fit(spec, network)
     all_inputs, random, seed = settings.all_inputs, settings.random, settings.seed
     is_generating = all_inputs is not None or random > 0
@@ -126,7 +137,7 @@ def check_spec(
         exhaustion = Exhaustion(text, failed.head, fault.step, depth)
     longest = tally.longest and tally.longest.result
     return CheckResult(
-        verdict="diverged" if divergence else "precision_exhausted" if exhaustion else "ok",
+        verdict=_verdict(divergence, exhaustion),
         runs=tally.runs,
         steps=tally.steps,
         divergence=divergence,
@@ -137,6 +148,50 @@ def check_spec(
     )
 
 
+def _check_program(
+    program: Program, settings: Settings, saved: Network | None, progress: Progress | None
+) -> CheckResult:
+    if settings.stages:
+        raise InputError("a 0-1 program has no stages to compare", hint="check it without them")
+    network = (
+        Stages(program, settings.optimize).network if saved is None else require_network(saved)
+    )
+    given = None
+    if settings.inputs is not None or settings.all_inputs is not None:
+        listed = [
+            read_tokens(each, settings.head, network.alphabet, network.name)
+            for each in settings.inputs or ()
+        ]
+        if settings.all_inputs is not None:
+            listed += InputSpace(network.alphabet).up_to(settings.all_inputs)
+        if not (listed or settings.random):
+            raise InputError("there is no input to check", hint="leave out inputs for assignments")
+        given = ["".join(each.symbols) for each in sorted(listed, key=size_of)]
+    with counting(progress, "tokens") as report:
+        runs, steps, solutions, text, fault, is_exhausted = check_program(
+            program,
+            network,
+            given,
+            is_fresh=saved is None,
+            random=settings.random,
+            seed=settings.seed,
+            backend=settings.backend,
+            report=report,
+        )
+    divergence = fault and Divergence(text, fault.step, *fault.difference, 0, fault.stage)
+    exhaustion = None
+    if is_exhausted:
+        stopped = run_network(network, text, None, 0, settings.backend, None, None)
+        exhaustion = Exhaustion(text, 0, stopped.steps, None)
+    return CheckResult(
+        _verdict(divergence, exhaustion), runs, steps, divergence, exhaustion, solutions, 0, None
+    )
+
+
+def _verdict(divergence: Divergence | None, exhaustion: Exhaustion | None) -> Verdict:
+    return "diverged" if divergence else "precision_exhausted" if exhaustion else "ok"
+
+
 def _lockstep(compiled: Stages, network: Network, settings: Settings) -> Lockstep:
     spec, backend, stages = compiled.spec, settings.backend, settings.stages
     max_steps = step_limit(settings.max_steps)
@@ -145,6 +200,7 @@ def _lockstep(compiled: Stages, network: Network, settings: Settings) -> Lockste
         return CircuitLockstep(spec, network, backend, max_steps, optimized)
     if isinstance(spec, Machine):
         return MachineLockstep(spec, network, backend, max_steps, compiled if stages else None)
+    assert not isinstance(spec, Program)
     return ReaderLockstep(spec, network, backend, compiled if stages else None)
 
 

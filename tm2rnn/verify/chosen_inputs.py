@@ -9,6 +9,7 @@ from tm2rnn.layout.encoding import seed_values
 from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.program import Program
 from tm2rnn.verify.input_space import InputSpace
 
 
@@ -42,7 +43,7 @@ def _has_edited_input(network: Network) -> bool:
 def needs_strings(spec: Spec) -> bool:
     """Whether it reads tokens but gives no example. A machine's circuit ignores its token."""
     if not isinstance(spec, Circuit):
-        return not (isinstance(spec, Machine) or spec.examples)
+        return not (isinstance(spec, Machine | Program) or spec.examples)
     heeds_tokens = any(unit.tokens for unit in spec.units.values())
     return bool(spec.alphabet) and (heeds_tokens or "halt" not in spec.probes)
 
@@ -61,7 +62,7 @@ def _default_inputs(
     spec: Spec, head: int | None, network: Network | None
 ) -> Iterator[Input | None]:
     """For a circuit, None is no input at all: it then runs until it halts, if it can."""
-    if isinstance(spec, Circuit):
+    if isinstance(spec, Circuit | Program):
         yield None
         return
     yield spec.read_input(None, head)

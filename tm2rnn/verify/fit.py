@@ -1,6 +1,6 @@
 """Whether a saved network is one for this spec at all. If it is, a check can judge it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.errors import NetworkError
@@ -12,22 +12,36 @@ from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Store, Tape
+from tm2rnn.specs.program import Program
 
 
-def require_fit(spec: Spec, network: Network) -> None:
+def require_network(network: object) -> Network:
     if not isinstance(network, Network):
         raise NetworkError(
             f"expected a compiled network to check, not {type(network).__name__}",
             hint="save one with 'tm2rnn compile SPEC -o FILE.json'",
         )
-    if reason := _misfit(spec, network):
+    return network
+
+
+def require_fit(spec: Spec, network: Network) -> None:
+    if reason := _misfit(spec, require_network(network)):
         raise NetworkError(
             f"network {cite(network.name)} does not fit spec {cite(spec.name)}: {reason}",
             hint="give the spec that it was compiled from, or compile this one again",
         )
 
 
+def input_symbols(network: Network) -> Sequence[str]:
+    """Those that an open alphabet may have taken in when this network was compiled."""
+    if not (isinstance(network, Network) and network._layout):
+        return ()
+    store = network._layout.input_store
+    return store.symbols if store else network.alphabet
+
+
 def _misfit(spec: Spec, network: Network) -> str | None:
+    assert not isinstance(spec, Program)
     layout = network._layout
     if not isinstance(spec, Machine) and (
         reason := _differing("token", network.alphabet, spec.alphabet)

@@ -10,11 +10,16 @@ from tm2rnn.weighted.softmax import Softmax
 from tm2rnn.weighted.states import State, StateGraph
 
 _SEEDING_WIDTH = 4
+_MOST_TIES = 500
 WORK_A_CHILD = 10
 
 
 class Found(Exception):
     """A string above the threshold, which ends any search."""
+
+
+class Tied(Exception):
+    """So many prefixes tie that a search in batches would be quicker."""
 
 
 class Search:
@@ -65,7 +70,7 @@ class Search:
         if self.length is not None:
             self.beam(_SEEDING_WIDTH)
 
-    def exact(self) -> bool:
+    def exact(self, *, may_give_way: bool = False) -> bool:
         """Heaviest prefix first. True if nothing that could matter lay past the greatest length."""
         graph = self._graph
         self.seed()
@@ -75,10 +80,14 @@ class Search:
         holders: dict[Hashable, Prefix] = {self._future(self._root, graph.start): self._root}
         displaced: set[Prefix] = set()
         cut_off: list[Prefix] = []
+        last_weight, ties = 0, 0
         while frontier:
             *_, prefix, state = heappop(frontier)
             if prefix in displaced or (prefix.steps and self.is_hopeless(prefix)):
                 continue
+            last_weight, ties = prefix.log_weight, (ties + 1) * (prefix.log_weight == last_weight)
+            if may_give_way and ties > _MOST_TIES:
+                raise Tied
             self.offer(prefix, state.softmax)
             graph.budget.spend(work=WORK_A_CHILD * graph.end)
             for token in range(graph.end) if prefix.steps != self.length else ():

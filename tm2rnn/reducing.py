@@ -1,0 +1,102 @@
+"""`reduce`: a 0-1 program, a machine or some primes, as a question about a network."""
+
+import math
+from typing import Literal, TypeAlias, get_args
+
+from tm2rnn import limits
+from tm2rnn.errors import InputError, SpecError
+from tm2rnn.exact import Rational
+from tm2rnn.files import PathLike
+from tm2rnn.inputs import InputLike, require_natural
+from tm2rnn.loading import Spec
+from tm2rnn.lowering.program_to_circuit import DEFAULT_GAP
+from tm2rnn.names import cite
+from tm2rnn.pipeline import admitting, require_spec
+from tm2rnn.reductions.folder import instance_files, require_usable, write_folder
+from tm2rnn.reductions.from_machines import machine_instance, primes_instance
+from tm2rnn.reductions.from_programs import program_instance, program_network
+from tm2rnn.reductions.instance import Form, Instance
+from tm2rnn.reductions.solving import solve
+from tm2rnn.running import Progress, counting, step_limit
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Weight, exact_weight
+from tm2rnn.specs.program import Program
+
+Kind: TypeAlias = Literal[
+    "ilp", "consistency", "best-string", "equivalence", "minimization", "primes"
+]
+
+
+def reduce(
+    kind: Kind,
+    source: Spec | int,
+    *,
+    output: PathLike | None = None,
+    gap: Weight | None = None,
+    padded: bool = False,
+    guided: bool = False,
+    time_limit: float = limits.DEFAULT_SOLVING_SECONDS,
+    input: InputLike | None = None,
+    head: int | None = None,
+    max_steps: int = limits.DEFAULT_MAX_STEPS,
+    progress: Progress | None = None,
+) -> Instance:
+    """An instance, which is also written to the folder `output` if that is given.
+
+    `source` is a program for "ilp", how many for "primes", and otherwise a machine.
+    """
+    if kind not in get_args(Kind):
+        known = ", ".join(get_args(Kind))
+        raise InputError(f"there is no reduction {cite(str(kind))}", hint=f"choose one of {known}")
+    if kind != "ilp" and (gap is not None or padded or guided):
+        raise InputError("only a 0-1 program has a gap, padded or guided form")
+    if kind in ("ilp", "primes") and (input is not None or head is not None):
+        raise InputError("only a machine takes an input", hint="leave it out")
+    if output is not None:
+        require_usable(output)
+
+    if kind == "primes":
+        require_natural(source, "the number of primes", least=1, most=limits.PRIMES)  # type: ignore[arg-type]
+        assert isinstance(source, int)
+        instance = primes_instance(source)
+    elif kind == "ilp":
+        instance = _from_program(
+            require_spec(source), *choose_form(gap, padded, guided), time_limit
+        )
+    else:
+        machine = admitting(require_spec(source), [input])
+        if not isinstance(machine, Machine):
+            raise InputError(
+                f"{cite(machine.name)} is not a machine that runs until it halts",
+                hint="give a 'machine' spec; a 0-1 program takes 'reduce ilp'",
+            )
+        given = machine.read_input(input, head)
+        with counting(progress, "steps") as report:
+            instance = machine_instance(kind, machine, given, step_limit(max_steps), report)
+    if output is not None:
+        write_folder(output, instance_files(instance))
+    return instance
+
+
+def choose_form(gap: Weight | None, padded: bool, guided: bool) -> tuple[Form, Rational]:
+    if (gap is not None) + bool(padded) + bool(guided) > 1:
+        raise InputError("a gap, padded and guided are three forms", hint="choose one")
+    try:
+        factor = DEFAULT_GAP if gap is None else exact_weight(gap)
+    except SpecError as error:
+        raise InputError(f"the gap {error.message}", hint=error.hint) from None
+    if factor < DEFAULT_GAP:
+        raise InputError(f"the gap must be at least {DEFAULT_GAP}")
+    return "padded" if padded else "guided" if guided else "gap", factor
+
+
+def _from_program(program: Spec, form: Form, gap: Rational, time_limit: float) -> Instance:
+    if not isinstance(program, Program):
+        raise InputError(
+            f"{cite(program.name)} is not a 0-1 program",
+            hint="give an 'ilp' spec, or an MPS, LP, OPB or CNF file",
+        )
+    if not isinstance(time_limit, int | float) or math.isnan(time_limit) or time_limit < 0:
+        raise InputError(f"the time limit must be a number of seconds, not {time_limit!r}")
+    network = program_network(program, form, gap)
+    return program_instance(program, form, network, solve(program, time_limit=time_limit))

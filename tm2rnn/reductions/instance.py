@@ -1,0 +1,29 @@
+"""A question about a network, with its answer where that is known."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from tm2rnn.loading import Spec
+from tm2rnn.network.model import Network
+
+Question: TypeAlias = Literal["consistency", "best-string", "equivalence", "minimization"]
+Form: TypeAlias = Literal["gap", "padded", "guided"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Instance:
+    """All but the last three fields are the keys of instance.json."""
+
+    question: Question
+    threshold: str | None = None
+    log_threshold: float | None = None
+    length: int | None = None
+    """That of the strings which stand for a program's assignments."""
+    variables: list[str] | None = field(default=None, repr=False)
+    form: Form | None = None
+    answer: bool | None
+    witness: str | None = None
+    evidence: str
+    network: Network
+    other: Network | None = None
+    source: Spec = field(repr=False)

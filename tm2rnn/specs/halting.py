@@ -1,0 +1,121 @@
+"""Whether a machine halts, as far as running it can show.
+
+Once a run is in a cycle, the rules that it applies repeat. So the shortest period of a stretch of
+rules is the only one worth testing, by comparing two whole configurations.
+"""
+
+from collections.abc import Callable
+from copy import copy
+from typing import NamedTuple
+
+import numpy as np
+
+from tm2rnn.configuration import Configuration
+from tm2rnn.inputs import Input
+from tm2rnn.jit import Indices, compiled, source_digest
+from tm2rnn.specs import table_interpreter
+from tm2rnn.specs.interpreter import Interpreter, starting_contents
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.table_interpreter import STOPPED, Memory, Program, TableInterpreter
+
+_FIRST_STRETCH, _LONGEST_STRETCH = 64, 2**22
+
+
+class Fate(NamedTuple):
+    """What is known after `steps`. A `period` is that of a cycle which the machine is then in."""
+
+    steps: int
+    state: str
+    halts: bool | None
+    period: int = 0
+
+
+def _keyed_on(sources: str) -> Callable[..., int]:
+    @compiled
+    def apply_rules(program: Program, memory: Memory, applied: Indices) -> int:
+        _ = sources
+        for step in range(len(applied)):
+            rule = table_interpreter.find_rule(program, memory)
+            if rule == STOPPED:
+                return step
+            applied[step] = rule
+            if not table_interpreter.apply_rule(program, memory, rule):
+                return step + 1
+        return len(applied)
+
+    return apply_rules
+
+
+_apply_rules = _keyed_on(source_digest(table_interpreter))
+
+
+class _Run:
+    def __init__(self, machine: Machine, given: Input) -> None:
+        self._machine, self._table = machine, TableInterpreter(machine)
+        self._state, self._contents = machine.start, starting_contents(machine, given)
+
+    def configuration(self) -> Configuration:
+        return Interpreter(self._machine, self._state, self._contents).configuration()
+
+    def advance(self, steps: int) -> Indices:
+        """The rules applied, which are fewer if the machine halts."""
+        applied, done, table = np.zeros(steps, np.uint32), 0, self._table
+        while done < steps:
+            try:
+                table.load(self._state, self._contents)
+            except OverflowError:
+                return applied[: done + self._advance_slowly(applied[done:])]
+            done += _apply_rules(table.program, table.memory, applied[done:])
+            self._state, self._contents = table.state, table.contents()
+            if table.has_room():
+                break
+        return applied[:done]
+
+    def _advance_slowly(self, applied: Indices) -> int:
+        """For a count that does not fit a machine word."""
+        interpreter = Interpreter(self._machine, self._state, self._contents)
+        done = 0
+        while done < len(applied) and (rule := interpreter.next_rule()) is not None:
+            interpreter.step()
+            applied[done], done = rule + len(self._machine.rules), done + 1
+        now = interpreter.configuration()
+        self._state, self._contents = str(now.state), dict(now.stores)
+        return done
+
+
+def fate_of(
+    machine: Machine,
+    given: Input,
+    max_steps: int,
+    *,
+    is_trapped: Callable[[str], bool],
+    report: Callable[[int], object],
+) -> Fate:
+    """The run also ends, with `halts` False, in a state that `is_trapped` says cannot stop."""
+    run, steps, stretch = _Run(machine, given), 0, _FIRST_STRETCH
+    while True:
+        now = run.configuration()
+        state = str(now.state)
+        if now.rule is None or is_trapped(state):
+            return Fate(steps, state, halts=now.rule is None)
+        report(steps)
+        # A copy looks ahead, so that it may pass the limit.
+        if period := _period(copy(run), now, 2 * min(stretch, max_steps + 1)):
+            return Fate(steps, state, False, period)
+        if steps == max_steps:
+            return Fate(steps, state, None)
+        steps += len(run.advance(min(stretch, max_steps - steps)))
+        stretch = min(4 * stretch, _LONGEST_STRETCH)
+
+
+def _period(run: _Run, now: Configuration, stretch: int) -> int:
+    """Of the cycle that the run is in, if it is at most half the stretch. Otherwise 0."""
+    applied = copy(run).advance(stretch)
+    rules, size = applied.tobytes(), applied.itemsize
+    found = rules.find(rules[: len(applied) // 2 * size], 1)
+    while found > 0 and found % size:
+        found = rules.find(rules[: len(applied) // 2 * size], found + 1)
+    if found <= 0 or len(applied) < stretch:
+        return 0
+    run.advance(found // size)
+    return found // size if run.configuration() == now else 0

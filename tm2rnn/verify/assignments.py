@@ -1,0 +1,82 @@
+"""Assignments worth trying on a program that has too many to try them all."""
+
+from collections.abc import Iterator
+from random import Random
+
+from tm2rnn.specs.program import Program
+
+_FLIPS_A_VARIABLE = 20
+_TERMS_A_WALK = 200_000
+_NOISE = 0.2
+
+
+def telling_assignments(program: Program, count: int, random: Random) -> Iterator[list[int]]:
+    """In turn: one from a walk towards a solution, one a flip away from that, and a random one."""
+    size = len(program.variables)
+    walk = _Walk(program, random)
+    for number in range(count):
+        if number % 3 == 0:
+            walk.repair()
+            yield list(walk.bits)
+        elif number % 3 == 1 and size:
+            at = random.randrange(size)
+            yield [each ^ (position == at) for position, each in enumerate(walk.bits)]
+            walk.flip(at)
+        else:
+            yield random.choices((0, 1), k=size)
+
+
+class _Walk:
+    """Local search: in a missed row, flip the variable that leaves the fewest missed."""
+
+    def __init__(self, program: Program, random: Random) -> None:
+        self._rows, self._fixed, self._random = program.rows, program.fixed, random
+        size = len(program.variables)
+        self.bits = [program.fixed.get(at, random.randrange(2)) for at in range(size)]
+        self._uses: list[list[tuple[int, int]]] = [[] for _ in range(size)]
+        for number, row in enumerate(self._rows):
+            for at, coefficient in row.terms.items():
+                self._uses[at].append((number, coefficient))
+        self._sums = [sum(a * self.bits[at] for at, a in row.terms.items()) for row in self._rows]
+        self._suspects = list(range(len(self._rows)))
+
+    def _shortfall(self, number: int, change: int = 0) -> int:
+        row, total = self._rows[number], self._sums[number] + change
+        below = 0 if row.low is None else row.low - total
+        return max(below, 0 if row.high is None else total - row.high, 0)
+
+    def _harm(self, at: int) -> tuple[int, int]:
+        """What a flip adds to the rows missed, and to how far they are missed."""
+        sign = 1 - 2 * self.bits[at]
+        pairs = [
+            (self._shortfall(row), self._shortfall(row, sign * a)) for row, a in self._uses[at]
+        ]
+        return sum(bool(new) - bool(old) for old, new in pairs), sum(
+            new - old for old, new in pairs
+        )
+
+    def flip(self, at: int) -> None:
+        sign, self.bits[at] = 1 - 2 * self.bits[at], 1 - self.bits[at]
+        for number, coefficient in self._uses[at]:
+            was_met = not self._shortfall(number)
+            self._sums[number] += sign * coefficient
+            if was_met and self._shortfall(number):
+                self._suspects.append(number)
+
+    def repair(self) -> None:
+        for at, value in self._fixed.items():
+            if self.bits[at] != value:
+                self.flip(at)
+        suspects, random = self._suspects, self._random
+        work = min(_TERMS_A_WALK, _FLIPS_A_VARIABLE * sum(map(len, self._uses)))
+        while suspects and work > 0:
+            place = random.randrange(len(suspects))
+            number = suspects[place]
+            free = [at for at in self._rows[number].terms if at not in self._fixed]
+            if not (free and self._shortfall(number)):
+                suspects[place] = suspects[-1]
+                suspects.pop()
+                continue
+            work -= sum(len(self._uses[at]) for at in free)
+            random.shuffle(free)
+            self.flip(free[0] if random.random() < _NOISE else min(free, key=self._harm))

@@ -1,0 +1,35 @@
+"""Whether one string beats a threshold, for certain."""
+
+import math
+from collections.abc import Sequence
+
+from tm2rnn import limits
+from tm2rnn.backends.choice import Choice
+from tm2rnn.exact import Rational
+from tm2rnn.network.model import Network
+from tm2rnn.weighted.prefixes import Prefix, Threshold, compare
+from tm2rnn.weighted.scoring import score_strings
+from tm2rnn.weighted.softmax import ONE
+from tm2rnn.weighted.states import Budget, StateGraph
+
+# Far more than the error of a scored log weight, whether relative or absolute.
+_MARGIN = 2.0**-44
+
+
+def log_of(threshold: Rational) -> float:
+    return Threshold(threshold).log_weight / ONE
+
+
+def beats(network: Network, string: Sequence[str], threshold: Rational) -> bool | None:
+    """None if the two are too close to tell apart."""
+    (scored,) = score_strings(network, [string], Choice(), lambda tokens: None)
+    assert scored
+    bar = log_of(threshold)
+    if not math.isclose(scored.log_weight, bar, rel_tol=_MARGIN, abs_tol=_MARGIN):
+        return scored.log_weight > bar
+    graph = StateGraph(network, Budget(limits.UNBOUNDED))
+    prefix, state = Prefix(), graph.start
+    for token in map(network.alphabet.index, string):
+        prefix, state = prefix.then(token, state.softmax), graph.after(state, token)
+    sign = compare(prefix.then(graph.end, state.softmax), Threshold(threshold), graph.budget)
+    return None if sign is None else sign > 0
