@@ -114,7 +114,7 @@ def test_one_machine_in_a_file_is_one_spec_unless_results_follow_it(checked, cli
 
     assert cli("check", "bare", *QUICKLY) == cli("check", BB2, *QUICKLY)
     assert cli("check", "listed", *QUICKLY, "--json").json["specs"] == 1
-    assert "only 'check' reads a list" in cli("run", "listed").err
+    assert cli("run", "listed") == cli("run", BB2)
 
 
 def test_a_random_machine_depends_on_its_seed_and_place_alone(checked):

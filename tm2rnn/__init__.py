@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from tm2rnn.campaigns.records import CampaignResult
     from tm2rnn.checks import check
     from tm2rnn.circuit.model import Circuit
+    from tm2rnn.converting import convert
     from tm2rnn.distribution import compare, mass, sample, score
     from tm2rnn.errors import Error, InputError, Interrupted, NetworkError, SpecError
     from tm2rnn.exporting import export, to_torch
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
     from tm2rnn.network.writing import save
     from tm2rnn.observing import RunResult, Snapshot
     from tm2rnn.pipeline import compile, emit, run
+    from tm2rnn.reducing import reduce
+    from tm2rnn.reductions.instance import Instance
+    from tm2rnn.readers.automata_lib import from_automata
     from tm2rnn.specs.language import Language
     from tm2rnn.specs.machine import Machine
     from tm2rnn.specs.parts import Action, Clause, Counter, Example, Guard, Rule, Stack, Tape
@@ -43,6 +47,7 @@ __all__ = [
     "Example",
     "Guard",
     "InputError",
+    "Instance",
     "Interrupted",
     "Language",
     "Machine",
@@ -61,12 +66,15 @@ __all__ = [
     "check",
     "compare",
     "compile",
+    "convert",
     "emit",
     "export",
+    "from_automata",
     "list_samples",
     "load",
     "mass",
     "parse",
+    "reduce",
     "run",
     "sample",
     "save",
@@ -80,6 +88,7 @@ _MODULES = {
     "campaigns.records": ("CampaignResult",),
     "checks": ("check",),
     "circuit.model": ("Circuit",),
+    "converting": ("convert",),
     "distribution": ("compare", "mass", "sample", "score"),
     "errors": ("Error", "InputError", "Interrupted", "NetworkError", "SpecError"),
     "exporting": ("export", "to_torch"),
@@ -88,6 +97,9 @@ _MODULES = {
     "network.writing": ("save",),
     "pipeline": ("compile", "emit", "run"),
     "observing": ("RunResult", "Snapshot"),
+    "reducing": ("reduce",),
+    "reductions.instance": ("Instance",),
+    "readers.automata_lib": ("from_automata",),
     "specs.language": ("Language",),
     "specs.program": ("Program", "Row"),
     "specs.realtime": ("Realtime",),

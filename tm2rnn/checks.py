@@ -14,6 +14,7 @@ from tm2rnn.inputs import InputLike
 from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
 from tm2rnn.pipeline import require_spec
+from tm2rnn.read_options import AcceptBy, Format, ReadOptions
 from tm2rnn.running import Progress
 from tm2rnn.verify.checking import CheckResult, Settings, check_spec
 
@@ -58,6 +59,10 @@ def check(
     jobs: int | None = None,
     scheduler: str | None = None,
     output: PathLike | None = None,
+    format: Format | None = None,
+    start: str | None = None,
+    one_way_tape: bool = False,
+    accept_by: AcceptBy | None = None,
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> "CampaignResult": ...
@@ -85,6 +90,10 @@ def check(
     jobs: int | None = None,
     scheduler: str | None = None,
     output: PathLike | None = None,
+    format: Format | None = None,
+    start: str | None = None,
+    one_way_tape: bool = False,
+    accept_by: AcceptBy | None = None,
     progress: Progress | None = None,
 ) -> "CheckResult | CampaignResult":
     """Run the network beside the spec's own interpreter, and compare them at every step.
@@ -94,6 +103,7 @@ def check(
 
     A list of specs, files and folders, or a number of `random_machines`, makes a campaign. It runs
     in `jobs` processes or on the Dask cluster at `scheduler`, and resumes from the file `output`.
+    It takes the options of `load` too, each for those of its files that have a use for it.
     """
     if isinstance(inputs, str):
         raise InputError("inputs is a list of inputs, not one string", hint=f"write [{inputs!r}]")
@@ -110,11 +120,13 @@ def check(
         backend=Choice(),
         optimize=optimize,
     )
+    reading = ReadOptions(format, start, one_way_tape, accept_by)
     choose_backend = partial(choose, backend, device, dtype, guard)
 
     if isinstance(spec, str | bytes | os.PathLike) or not isinstance(spec, Iterable):
         if (random_machines, jobs, scheduler, output) != (None, None, None, None):
             raise InputError("a campaign takes a list of specs and paths", hint="put this in one")
+        reading.require_none("this spec has been read already")
         settings = replace(settings, backend=choose_backend())
         return check_spec(require_spec(spec), settings, network, progress)
 
@@ -129,4 +141,4 @@ def check(
         # A cluster may have a device that this computer lacks.
         choice = choose_backend() if scheduler is None else pool.call(choose_backend)
         settings = replace(settings, backend=choice)
-        return run_campaign(spec, machines, settings, pool, output, progress)
+        return run_campaign(spec, machines, settings, reading, pool, output, progress)

@@ -45,8 +45,52 @@ class Input:
         return join_symbols(self.symbols, store.symbols if store else ())
 
 
+@dataclass(frozen=True)
+class Notation:
+    """The `space` and `head` statements: what some characters of a typed input mean."""
+
+    space: str | None = None
+    """The symbol that a space stands for. With one, no character is ignored."""
+    head_mark: str | None = None
+    """The first of these puts a tape's head on the next symbol. None of them is a symbol."""
+    is_head_fixed: bool = False
+    """Whether the head must start on the input's first cell."""
+
+    def split(self, text: str, alphabet: Sequence[str]) -> tuple[str, ...]:
+        if self.head_mark:
+            text = text.replace(self.head_mark, "")
+        if self.space is not None:
+            return tuple(text.replace(" ", self.space))
+        if has_long_symbol(alphabet):
+            return tuple(text.split())
+        for stranger in set(text).difference(alphabet):
+            if stranger.isspace():
+                text = text.replace(stranger, "")
+        return tuple(text)
+
+    def head_in(self, given: InputLike, head: int | None, alphabet: Sequence[str]) -> int | None:
+        if self.head_mark and isinstance(given, str) and self.head_mark in given:
+            if head:
+                raise InputError(
+                    f"the {cite(self.head_mark)} in this input places the head, "
+                    "and so does the head position",
+                    hint="keep one",
+                )
+            before = unicodedata.normalize("NFC", given.partition(self.head_mark)[0])
+            head = len(self.split(before, alphabet))
+        if head and self.is_head_fixed:
+            raise InputError(
+                f"this machine's head must start on the input's first cell, not at {head}",
+                hint="a one-way tape counts its cells from where the head starts",
+            )
+        return head
+
+
+PLAIN = Notation()
+
+
 def join_symbols(symbols: Sequence[str], alphabet: Sequence[str]) -> str:
-    return (" " if _has_long_symbol(alphabet) else "").join(symbols)
+    return (" " if has_long_symbol(alphabet) else "").join(symbols)
 
 
 def describe_input(text: str, head: int) -> str:
@@ -63,7 +107,9 @@ def require_natural(number: int, what: str, *, least: int = 0, most: int | None 
         raise InputError(f"{what} is past the limit of {most:,}")
 
 
-def read_input(given: InputLike, head: int | None, store: InputStore | None) -> Input:
+def read_input(
+    given: InputLike, head: int | None, store: InputStore | None, notation: Notation = PLAIN
+) -> Input:
     """Check an input against the store that takes it."""
     require_natural(head or 0, "a head position")
     if head and (store is None or store.kind != "tape"):
@@ -74,7 +120,9 @@ def read_input(given: InputLike, head: int | None, store: InputStore | None) -> 
         return Input()
     if store.kind == "counter":
         return Input(count=_read_count(given, store.name))
-    symbols = read_symbols(given, store.symbols, f"{store.kind} {cite(store.name)}")
+    owner = f"{store.kind} {cite(store.name)}"
+    symbols = read_symbols(given, store.symbols, owner, notation=notation)
+    head = notation.head_in(given, head, store.symbols)
     if head is not None and not 0 <= head <= len(symbols):
         raise InputError(
             f"head position {head} is outside the input, which has "
@@ -84,46 +132,47 @@ def read_input(given: InputLike, head: int | None, store: InputStore | None) -> 
     return Input(symbols, head or 0)
 
 
-def read_tokens(given: InputLike, head: int | None, alphabet: Sequence[str], reader: str) -> Input:
+def read_tokens(
+    given: InputLike,
+    head: int | None,
+    alphabet: Sequence[str],
+    reader: str,
+    notation: Notation = PLAIN,
+) -> Input:
     """Check an input that is read a token at a time."""
     if head:
         raise InputError("a head position needs a tape as the input", hint="leave it out")
-    return Input(read_symbols(given, alphabet, cite(reader), "token"))
+    return Input(read_symbols(given, alphabet, cite(reader), "token", notation))
 
 
 def read_symbols(
-    given: InputLike, alphabet: Sequence[str], owner: str, noun: str = "symbol"
+    given: InputLike,
+    alphabet: Sequence[str],
+    owner: str,
+    noun: str = "symbol",
+    notation: Notation = PLAIN,
 ) -> tuple[str, ...]:
     if not isinstance(given, Iterable):
         raise InputError(f"{owner} takes {noun}s, not {given!r}", hint="pass a string")
     known = frozenset(alphabet)
-    symbols = _split(given, alphabet) if isinstance(given, str) else tuple(given)
+    symbols = notation.split(given, alphabet) if isinstance(given, str) else tuple(given)
     if known.issuperset(symbols):
         return symbols
     if isinstance(given, str) and not unicodedata.is_normalized("NFC", given):
         # Specs are read with their accents composed, and keyboards differ on that.
-        return read_symbols(unicodedata.normalize("NFC", given), alphabet, owner, noun)
+        return read_symbols(unicodedata.normalize("NFC", given), alphabet, owner, noun, notation)
     position, symbol = next(each for each in enumerate(symbols, start=1) if each[1] not in known)
     if not isinstance(symbol, str):
         raise InputError(f"a {noun} is a str, not {symbol!r}")
-    spacing = ", with spaces between them" if _has_long_symbol(alphabet) else ""
+    spacing = ", with spaces between them" if has_long_symbol(alphabet) else ""
     raise InputError(
         f"{noun} {position:,} of the input, {cite(str(symbol))}, is not a {noun} of {owner}",
         hint=f"use {listing(alphabet)}{spacing}" if alphabet else "it takes no input",
     )
 
 
-def _has_long_symbol(alphabet: Sequence[str]) -> bool:
+def has_long_symbol(alphabet: Sequence[str]) -> bool:
     return max(map(len, alphabet), default=0) > 1
-
-
-def _split(text: str, alphabet: Sequence[str]) -> tuple[str, ...]:
-    if _has_long_symbol(alphabet):
-        return tuple(text.split())
-    for stranger in set(text).difference(alphabet):
-        if stranger.isspace():
-            text = text.replace(stranger, "")
-    return tuple(text)
 
 
 def _read_count(given: InputLike, counter: str) -> int:

@@ -3,18 +3,27 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.resources import files
 from importlib.resources.abc import Traversable
-from typing import TypeAlias
+from typing import TypeAlias, Unpack
 
 from tm2rnn import limits
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.errors import InputError, Span, SpecError, did_you_mean
 from tm2rnn.files import PathLike, read_text
-from tm2rnn.names import cite
+from tm2rnn.names import cite, printable
 from tm2rnn.network.model import Network
 from tm2rnn.network.reading import read_network
-from tm2rnn.readers.bbchallenge import hint_for_a_list, looks_like_bbchallenge, read_bbchallenge
+from tm2rnn.network.schema import FORMAT as NETWORK_FORMAT
+from tm2rnn.read_options import NO_OPTIONS, Format, ReadKeywords, ReadOptions
+from tm2rnn.readers import formats
+from tm2rnn.readers.bbchallenge import (
+    begins_a_list,
+    hint_for_a_list,
+    looks_like_bbchallenge,
+    read_list_of_one,
+)
 from tm2rnn.readers.circuit import read_circuit
 from tm2rnn.readers.language import read_language
 from tm2rnn.readers.machine import read_machine, read_realtime
@@ -40,6 +49,10 @@ _READERS: dict[str, Callable[[list[Line]], Spec]] = {
 _HOW_TO_BEGIN = (
     "begin with 'machine NAME', 'realtime NAME', 'language NAME', 'ilp NAME' or 'network NAME'"
 )
+_OTHER_FORMATS = (
+    "or, for a file from JFLAP, turingmachine.io, Morphett's simulator or "
+    "turingmachinesimulator.com, give --format jflap, yaml, morphett or ugarte"
+)
 
 
 @dataclass(frozen=True)
@@ -48,11 +61,50 @@ class Source:
 
     text: str
     filename: str
+    options: ReadOptions = NO_OPTIONS
+
+    @cached_property
+    def format(self) -> Format | None:
+        """None stands for tm2rnn's own. The ending counts only if the text does not tell."""
+        if self._is_ours():
+            return None
+        if form := self.options.format or formats.format_by_content(self.text):
+            return form
+        first = next(statement_lines(self.text, self.filename), None)
+        return None if first and begins_a_spec(first) else formats.format_by_suffix(self.filename)
+
+    def _is_ours(self) -> bool:
+        is_saved = self._is_json() and f'"{NETWORK_FORMAT}"' in self.text
+        return is_saved or self.filename.startswith(_SAMPLE_PREFIX)
+
+    def _is_json(self) -> bool:
+        return self.text.lstrip().startswith(("{", "["))
+
+    def idle_options(self) -> list[str]:
+        """A remark on each option that has no say over this file."""
+        scope, name = formats.scope_of(self.format, self.text), printable(self.filename)
+        idle = [(option, files) for option, files in self.options.scopes() if files != scope]
+        if self.options.format not in (self.format, "tm2rnn", None):
+            idle.append(("--format", "spec files"))
+        return [f"{option} is for {files}, and {name} is not one" for option, files in idle]
+
+    def heeding_every_option(self) -> "Source":
+        if idle := self.idle_options():
+            raise InputError(idle[0], hint="leave it out")
+        return self
 
     def load(self) -> Spec | Network:
-        if self.text.lstrip().startswith(("{", "[")):
+        if self._is_json() and self.format in (None, "tm2rnn"):
             return read_network(self.text, self.filename)
-        return parse(self.text, filename=self.filename)
+        return self.parse()
+
+    def parse(self) -> Spec:
+        if len(self.text) > limits.SPEC_BYTES:
+            limit = limits.SPEC_BYTES // limits.MIB
+            raise SpecError(f"{self.filename} is past the limit of {limit} MiB for a spec")
+        if self.format is None or self.format in ("tm2rnn", "bbchallenge"):
+            return _parse_statements(self.text, self.filename, self.format)
+        return formats.read_format(self.format, self.text, self.filename, self.options)
 
 
 @dataclass(frozen=True)
@@ -67,42 +119,51 @@ class SampleList:
     samples: list[Sample]
 
 
-def parse(text: str, *, filename: str = "<text>") -> Spec:
-    """Read a spec or a bbchallenge string. `filename` is what error messages call it."""
-    if len(text) > limits.SPEC_BYTES:
-        limit = limits.SPEC_BYTES // limits.MIB
-        raise SpecError(f"{filename} is past the limit of {limit} MiB for a spec")
+def parse(text: str, *, filename: str = "<text>", **options: Unpack[ReadKeywords]) -> Spec:
+    """Read a spec in any format, with the options of `load`. Error messages call it `filename`."""
+    return Source(text, filename, ReadOptions(**options)).heeding_every_option().parse()
+
+
+def _parse_statements(text: str, filename: str, form: Format | None) -> Spec:
     lines = list(statement_lines(text, filename))
     if not lines:
         raise SpecError("there is no spec here", Span(filename, 1, 1, 1, ""), _HOW_TO_BEGIN)
-    if looks_like_bbchallenge(lines[0].text):
-        if len(lines) > 1:
-            message = "a bbchallenge string stands alone, but there is more after it"
-            raise SpecError(message, lines[1].first_word().span, "keep one machine to a file")
-        return read_bbchallenge(lines[0])
     kind = lines[0].first_word()
+    is_listed = kind not in _READERS and (
+        looks_like_bbchallenge(lines[0].text) or begins_a_list(lines)
+    )
+    if form == "bbchallenge" or (form is None and is_listed):
+        return read_list_of_one(lines)
     if kind not in _READERS:
         raise SpecError(
-            f"{cite(kind)} is not a kind of spec that tm2rnn reads",
+            f"{cite(kind)} is not a kind of spec, and this is in no other format that tm2rnn reads",
             kind.span,
-            did_you_mean(kind, _READERS) or hint_for_a_list(lines) or _HOW_TO_BEGIN,
+            did_you_mean(kind, _READERS)
+            or hint_for_a_list(lines)
+            or f"{_HOW_TO_BEGIN}; {_OTHER_FORMATS}",
         )
     return _READERS[kind](lines)
 
 
-def load(source: PathLike) -> Spec | Network:
-    """Read a spec file, a saved network, a bbchallenge string or `sample:NAME`."""
-    return read_source(source).load()
+def load(source: PathLike, **options: Unpack[ReadKeywords]) -> Spec | Network:
+    """Read a spec file in any format, a saved network, a bbchallenge string or `sample:NAME`.
+
+    `format` overrides what the file looks like. `start` and `one_way_tape` are for Morphett's
+    files, and `accept_by` for JFLAP's pushdown automata; with any other they are an error.
+    """
+    return read_source(source, options=ReadOptions(**options)).heeding_every_option().load()
 
 
-def read_source(source: PathLike, limit: int = limits.NETWORK_BYTES) -> Source:
+def read_source(
+    source: PathLike, limit: int = limits.NETWORK_BYTES, options: ReadOptions = NO_OPTIONS
+) -> Source:
     name = os.fspath(source)
     if isinstance(source, str) and not os.path.exists(name):
         if name.startswith(_SAMPLE_PREFIX):
-            return Source(_sample_text(name.removeprefix(_SAMPLE_PREFIX)), name)
-        if looks_like_bbchallenge(name):
-            return Source(name, "<bbchallenge>")
-    return Source(read_text(name, limit=limit), name)
+            return Source(_sample_text(name.removeprefix(_SAMPLE_PREFIX)), name, options)
+        if looks_like_bbchallenge(name.strip().partition(" ")[0]):
+            return Source(name, "<bbchallenge>", options)
+    return Source(read_text(name, limit=limit), name, options)
 
 
 def begins_a_spec(line: Line) -> bool:

@@ -2,9 +2,9 @@
 
 import json
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import lru_cache
-from itertools import islice
+from itertools import count, islice
 
 RESERVED = frozenset({"for", "in", "blank", "empty", "read", "otherwise", "other", "end", "where"})
 _LONGEST_CITED = 60
@@ -54,6 +54,12 @@ def listing(names: Iterable[str]) -> str:
     first = list(islice(names, _MOST_LISTED + 1))
     words = [spell(name[:_LONGEST_CITED]) for name in first[:_MOST_LISTED]]
     return " ".join([*words, "…"] if len(first) > _MOST_LISTED else words)
+
+
+def unused_name(name: str, taken: Container[str]) -> str:
+    """The name, or else the first of name_2, name_3, ... that is not taken."""
+    numbered = (f"{name}_{number}" for number in count(2))
+    return name if name not in taken else next(each for each in numbered if each not in taken)
 
 
 def counted(number: int, noun: str) -> str:

@@ -13,6 +13,7 @@ from tm2rnn.campaigns.results_file import ResultsFile, StoredSettings, open_resu
 from tm2rnn.errors import Error, InputError
 from tm2rnn.files import PathLike
 from tm2rnn.names import printable
+from tm2rnn.read_options import ReadOptions
 from tm2rnn.running import Progress, reporting_interruption
 from tm2rnn.verify.checking import Settings, check_spec
 from tm2rnn.workers.pool import Pool
@@ -22,11 +23,12 @@ def run_campaign(
     specs: Iterable[SpecLike],
     machines: RandomMachines | None,
     settings: Settings,
+    reading: ReadOptions,
     pool: Pool,
     output: PathLike | None,
     progress: Progress | None,
 ) -> CampaignResult:
-    entries = chain(entries_of(specs), map(entry_of_machine, machines or ()))
+    entries = chain(entries_of(specs, reading), map(entry_of_machine, machines or ()))
     if (first := next(entries, None)) is None:
         raise InputError(
             "there is no spec to check",
@@ -46,7 +48,7 @@ def run_campaign(
             else:
                 yield position, entry
 
-    stored = StoredSettings.of(settings, machines)
+    stored = StoredSettings.of(settings, machines, reading)
     with (
         reporting_interruption(lambda: summary.specs, "specs"),
         nullcontext() if output is None else open_results(output, stored) as results,

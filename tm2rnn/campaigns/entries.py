@@ -15,6 +15,8 @@ from tm2rnn.files import PathLike
 from tm2rnn.loading import SPEC_SUFFIXES, Source, Spec, begins_a_spec, read_source
 from tm2rnn.names import printable
 from tm2rnn.pipeline import require_spec
+from tm2rnn.read_options import ReadOptions
+from tm2rnn.readers import formats
 from tm2rnn.readers.bbchallenge import begins_a_list, listed_machines, read_listed
 from tm2rnn.readers.syntax import Line, statement_lines
 
@@ -70,17 +72,17 @@ def digest_of(text: str) -> str:
 
 def names_many(path: PathLike) -> bool:
     """Whether it is a folder or a list."""
-    return os.path.isdir(path) or begins_a_list(_opening(path))
+    return os.path.isdir(path) or begins_a_list(statement_lines(_opening(path), ""))
 
 
-def entries_of(specs: Iterable[SpecLike]) -> Iterator[Entry]:
+def entries_of(specs: Iterable[SpecLike], options: ReadOptions) -> Iterator[Entry]:
     for spec in specs:
         if not isinstance(spec, str | os.PathLike):
             yield _given(spec)
         elif os.path.isdir(spec):
-            yield from _in_folder(os.fspath(spec))
+            yield from _in_folder(os.fspath(spec), options)
         else:
-            yield from _named(spec)
+            yield from _named(spec, options)
 
 
 def entry_of_machine(text: str) -> Entry:
@@ -95,7 +97,7 @@ def _given(spec: object) -> Entry:
         return Entry(name, error)
 
 
-def _in_folder(folder: str) -> Iterator[Entry]:
+def _in_folder(folder: str, options: ReadOptions) -> Iterator[Entry]:
     try:
         names = sorted(name for name in os.listdir(folder) if not name.startswith("."))
     except OSError as error:
@@ -103,26 +105,29 @@ def _in_folder(folder: str) -> Iterator[Entry]:
         return
     for path in (os.path.join(folder, name) for name in names):
         if not os.path.isdir(path):
-            yield from _named(Path(path)) if _holds_specs(path) else ()
+            yield from _named(Path(path), options) if _holds_specs(path) else ()
         elif not os.path.islink(path):  # A link may lead back up the tree.
-            yield from _in_folder(path)
+            yield from _in_folder(path, options)
 
 
 def _holds_specs(path: str) -> bool:
     """A spec may be called anything, and one with a spec's suffix counts even if it is broken."""
-    if path.lower().endswith(SPEC_SUFFIXES):
+    if path.lower().endswith((*SPEC_SUFFIXES, ".jff")):
         return True
-    opening = _opening(path)
-    return bool(opening) and (begins_a_spec(opening[0]) or begins_a_list(opening))
+    text = _opening(path)
+    lines = list(statement_lines(text, path))
+    return bool(lines) and (
+        begins_a_spec(lines[0]) or begins_a_list(lines) or formats.is_a_machine(text)
+    )
 
 
-def _named(path: PathLike) -> Iterator[Entry]:
+def _named(path: PathLike, options: ReadOptions) -> Iterator[Entry]:
     name = os.fspath(path)
     try:
-        if begins_a_list(_opening(name)):
+        if begins_a_list(statement_lines(_opening(name), name)):
             yield from _in_list(_statements(name))
             return
-        source = read_source(path, limits.SPEC_BYTES)
+        source = read_source(path, limits.SPEC_BYTES, options)
     except OSError as error:
         yield _unreadable(name, error)
     except Error as error:
@@ -144,15 +149,15 @@ def _unreadable(name: str, error: OSError) -> Entry:
     return Entry(printable(name), InputError(f"cannot read {name}: {error.strerror}"))
 
 
-def _opening(path: PathLike) -> list[Line]:
-    """The first statements of a regular file. Any fault in it is for a full reading to report."""
+def _opening(path: PathLike) -> str:
+    """The beginning of a regular file. Any fault in it is for a full reading to report."""
     if not os.path.isfile(path):
-        return []
+        return ""
     try:
         with open(path, encoding="utf-8-sig", errors="replace") as file:
-            return list(statement_lines(file.read(_CHARACTERS_OF_AN_OPENING), os.fspath(path)))
+            return file.read(_CHARACTERS_OF_AN_OPENING)
     except OSError:
-        return []
+        return ""
 
 
 def _statements(path: str) -> Iterator[Line]:

@@ -18,6 +18,7 @@ from tm2rnn.campaigns.random_machines import RandomMachines
 from tm2rnn.campaigns.records import Record
 from tm2rnn.errors import InputError
 from tm2rnn.files import PathLike
+from tm2rnn.read_options import ReadOptions
 from tm2rnn.verify.checking import Settings
 
 FORMAT, VERSION = "tm2rnn-campaign", 1
@@ -26,7 +27,7 @@ _LONGEST_HEADER = 2**16
 _START_AFRESH = "name another file for the results, or delete this one"
 
 
-class StoredSettings(msgspec.Struct, frozen=True):
+class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     """All that a record depends on besides its spec. A field may be added only with a default."""
 
     inputs: str | None
@@ -44,9 +45,15 @@ class StoredSettings(msgspec.Struct, frozen=True):
     optimize: bool
     states: int | None
     symbols: int | None
+    format: str | None = None
+    start: str | None = None
+    one_way_tape: bool = False
+    accept_by: str | None = None
 
     @classmethod
-    def of(cls, settings: Settings, machines: RandomMachines | None) -> "StoredSettings":
+    def of(
+        cls, settings: Settings, machines: RandomMachines | None, reading: ReadOptions
+    ) -> "StoredSettings":
         inputs, backend = settings.inputs, settings.backend
         return cls(
             inputs=None if inputs is None else digest_of(json.dumps(inputs, default=repr)),
@@ -63,6 +70,10 @@ class StoredSettings(msgspec.Struct, frozen=True):
             optimize=bool(settings.optimize),
             states=machines.states if machines else None,
             symbols=machines.symbols if machines else None,
+            format=reading.format,
+            start=reading.start,
+            one_way_tape=bool(reading.one_way_tape),
+            accept_by=reading.accept_by,
         )
 
 

@@ -19,10 +19,11 @@ from tm2rnn.cli.common import (
     MaxSteps,
     Seed,
     errors_reported,
-    load,
     read_input_file,
 )
 from tm2rnn.cli.progress import progress_bar
+from tm2rnn.cli.reading import Loader, takes_specs
+from tm2rnn.read_options import ReadOptions
 
 if TYPE_CHECKING:
     from tm2rnn.checks import Options
@@ -46,6 +47,7 @@ class _Campaign(NamedTuple):
     output: str | None = None
 
 
+@takes_specs
 def check(
     specs: Annotated[
         list[str] | None,
@@ -122,6 +124,8 @@ def check(
         ),
     ] = None,
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Compare the network with its spec at every step.
 
@@ -150,16 +154,18 @@ def check(
         }
         campaign = _Campaign(random_machines, states, symbols, jobs, scheduler, output)
         if len(specs) == 1 and campaign == _Campaign() and not names_many(specs[0]):
-            verdict = _check_one(specs[0], saved, options, as_json)
+            verdict = _check_one(load, specs[0], saved, options, as_json)
         elif saved is not None:
             raise tm2rnn.InputError("--network goes with one spec, not with a campaign")
         else:
-            verdict = _check_many(specs, campaign, options, as_json)
+            verdict = _check_many(load, specs, campaign, options, as_json)
     if verdict != "ok":
         raise typer.Exit(_EXIT_STATUS[verdict])
 
 
-def _check_one(spec: str, saved: str | None, options: "Options", as_json: bool) -> str:
+def _check_one(
+    load: Loader, spec: str, saved: str | None, options: "Options", as_json: bool
+) -> str:
     from tm2rnn.cli import printing
     from tm2rnn.loading import load_network
     from tm2rnn.pipeline import require_spec
@@ -181,13 +187,19 @@ def _check_one(spec: str, saved: str | None, options: "Options", as_json: bool) 
     return result.verdict
 
 
-def _check_many(specs: list[str], campaign: _Campaign, options: "Options", as_json: bool) -> str:
-    from tm2rnn.cli import campaign_printing
+def _check_many(
+    load: Loader, specs: list[str], campaign: _Campaign, options: "Options", as_json: bool
+) -> str:
+    from tm2rnn.cli import campaign_printing, printing
 
+    for option, files in ReadOptions(**load.options).scopes():
+        printing.note(f"{option} is only for {files}, and has no say over any others here")
     total = None if specs else campaign.random_machines
     try:
         with progress_bar("checking", total, unit="specs") as progress:
-            result = tm2rnn.check(specs, progress=progress, **campaign._asdict(), **options)
+            result = tm2rnn.check(
+                specs, progress=progress, **campaign._asdict(), **load.options, **options
+            )
     except tm2rnn.Interrupted as interruption:
         sequel = "the same command resumes" if campaign.output else "--output FILE would keep them"
         raise KeyboardInterrupt(f"{interruption}; {sequel}") from None

@@ -4,21 +4,16 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import typer
 
 import tm2rnn
 from tm2rnn import limits
 
-if TYPE_CHECKING:
-    from tm2rnn import loading
-
-    Loaded: TypeAlias = loading.Spec | tm2rnn.Network
-
 DIFFERENT, BAD_INPUT, NO_ANSWER, INTERRUPTED, PIPE_CLOSED = 1, 2, 3, 130, 141
 
-_SPEC_HELP = "A spec file, a bbchallenge string such as 1RB1LB_1LA1RZ, or sample:NAME"
+_SPEC_HELP = "A spec file in any format, a bbchallenge string such as 1RB1LB_1LA1RZ, or sample:NAME"
 Spec = Annotated[str, typer.Argument(metavar="SPEC", help=f"{_SPEC_HELP}.")]
 Target = Annotated[str, typer.Argument(metavar="SPEC", help=f"{_SPEC_HELP}; or a saved network.")]
 Input = Annotated[
@@ -58,13 +53,6 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 Seed = Annotated[int, typer.Option("--seed", metavar="S", help="Seed the random choices.")]
-
-
-def load(source: str) -> "Loaded":
-    loaded = tm2rnn.load(source)
-    for warning in getattr(loaded, "warnings", ()):
-        print(warning, file=sys.stderr)
-    return loaded
 
 
 def one_input(given: str | None, file: str | None) -> str | None:

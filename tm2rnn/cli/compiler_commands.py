@@ -1,4 +1,4 @@
-"""`compile`, `run` and `samples`. Each imports the compiler only once it is called."""
+"""`compile`, `run`, `convert` and `samples`. Each imports the compiler only once it is called."""
 
 import sys
 from typing import Annotated, Literal
@@ -18,14 +18,17 @@ from tm2rnn.cli.common import (
     Json,
     Level,
     MaxSteps,
+    Spec,
     Target,
     errors_reported,
-    load,
     one_input,
     refuse_to_overwrite,
 )
+from tm2rnn.cli.reading import Loader, takes_specs
+from tm2rnn.names import printable
 
 
+@takes_specs
 def compile(
     spec: Target,
     output: Annotated[
@@ -40,6 +43,8 @@ def compile(
         typer.Option("--emit", help="Print the stack machine, or the circuit as a spec."),
     ] = None,
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Compile a spec to one ReLU layer."""
     with errors_reported():
@@ -61,6 +66,7 @@ def compile(
         printing.compiled(network, output, text, as_json)
 
 
+@takes_specs
 def run(
     spec: Target,
     given: Input = None,
@@ -75,14 +81,17 @@ def run(
         bool, typer.Option("--trace", help="Print the decoded configuration at each step.")
     ] = False,
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Run the network exactly, and decode the result."""
     with errors_reported():
         from tm2rnn.cli import printing
         from tm2rnn.cli.progress import progress_bar
+        from tm2rnn.pipeline import admitting
 
         word = one_input(given, input_file)
-        network = tm2rnn.compile(load(spec), optimize=level == "1")
+        network = tm2rnn.compile(admitting(load(spec), [word]), optimize=level == "1")
         view = printing.RunView.of_network(network)
         with progress_bar(
             "running", max_steps if network._is_machine else None, shown=not trace
@@ -101,6 +110,32 @@ def run(
         printing.ran(result, view, as_json)
     if result.outcome != "halted":
         raise typer.Exit(NO_ANSWER)
+
+
+@takes_specs
+def convert(
+    spec: Spec,
+    output: Annotated[
+        str | None, typer.Option("-o", "--output", metavar="FILE", help="Save the text.")
+    ] = None,
+    as_json: Json = False,
+    *,
+    load: Loader,
+) -> None:
+    """Print a machine from another simulator in tm2rnn's language."""
+    with errors_reported():
+        from tm2rnn.cli import printing
+        from tm2rnn.files import write_whole
+        from tm2rnn.pipeline import require_spec
+
+        refuse_to_overwrite(output, spec)
+        result = tm2rnn.convert(require_spec(load(spec)))
+        if output is not None:
+            write_whole(output, result.text)
+        if as_json:
+            printing.print_json(result)
+        else:
+            print(result.text if output is None else f"saved to {printable(output)}\n", end="")
 
 
 def samples(as_json: Json = False) -> None:

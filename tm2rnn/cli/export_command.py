@@ -13,16 +13,17 @@ from tm2rnn.cli.common import (
     Level,
     Target,
     errors_reported,
-    load,
     one_input,
     refuse_to_overwrite,
 )
+from tm2rnn.cli.reading import Loader, takes_specs
 from tm2rnn.names import counted, printable
 
 if TYPE_CHECKING:
     from tm2rnn.exports.depth import ExportResult
 
 
+@takes_specs
 def export(
     spec: Target,
     output: Annotated[
@@ -37,6 +38,8 @@ def export(
     head: Head = None,
     level: Level = "1",
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Write the weights as floats for PyTorch, ONNX or NumPy."""
     with errors_reported():

@@ -18,8 +18,8 @@ from tm2rnn.cli.common import (
     Seed,
     Target,
     errors_reported,
-    load,
 )
+from tm2rnn.cli.reading import Loader, takes_specs
 
 MaxPrefixes = Annotated[
     int,
@@ -33,6 +33,7 @@ def _max_length(meaning: str) -> object:
     return typer.Option("--max-length", metavar="L", help=meaning)
 
 
+@takes_specs
 def score(
     spec: Target,
     strings: Annotated[list[str] | None, typer.Argument(metavar="[STRING]...")] = None,
@@ -47,6 +48,8 @@ def score(
     device: Device = None,
     dtype: Dtype = "exact",
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Give the weight and verdict of each string."""
     with errors_reported():
@@ -80,6 +83,7 @@ def score(
         raise typer.Exit(NO_ANSWER)
 
 
+@takes_specs
 def sample(
     spec: Target,
     n: Annotated[int, typer.Option("-n", metavar="N", help="How many to draw.")] = 10,
@@ -88,6 +92,8 @@ def sample(
         int, _max_length("Cut off, count and leave out any longer string.")
     ] = limits.DEFAULT_SAMPLE_LENGTH,
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Draw strings from the network's distribution."""
     with errors_reported():
@@ -101,6 +107,7 @@ def sample(
         weighted_printing.sampled(result, max_length, as_json)
 
 
+@takes_specs
 def best(
     spec: Target,
     method: Annotated[
@@ -127,6 +134,8 @@ def best(
     backend: Backend = None,
     device: Device = None,
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Find the heaviest string."""
     with errors_reported():
@@ -153,6 +162,7 @@ def best(
         raise typer.Exit(NO_ANSWER)
 
 
+@takes_specs
 def mass(
     spec: Target,
     max_length: Annotated[
@@ -160,6 +170,8 @@ def mass(
     ] = limits.DEFAULT_SAMPLE_LENGTH,
     max_prefixes: MaxPrefixes = limits.DEFAULT_PREFIXES,
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Bound the total weight of all finite strings."""
     with errors_reported():
@@ -173,6 +185,7 @@ def mass(
         weighted_printing.bounded(result, as_json)
 
 
+@takes_specs
 def compare(
     reference: Annotated[
         str, typer.Argument(metavar="REFERENCE", help="A spec or a saved network.")
@@ -186,13 +199,15 @@ def compare(
     ] = None,
     max_prefixes: MaxPrefixes = limits.DEFAULT_PREFIXES,
     as_json: Json = False,
+    *,
+    load: Loader,
 ) -> None:
     """Find the shortest string on which two distributions differ."""
     with errors_reported():
         from tm2rnn.cli import weighted_printing
         from tm2rnn.cli.progress import progress_bar
 
-        specs = [load(each) for each in (reference, *others)]
+        specs = load.each([reference, *others])
         with progress_bar("comparing", max_length, unit="lengths") as progress:
             result = tm2rnn.compare(
                 *specs, on=on, max_length=max_length, max_prefixes=max_prefixes, progress=progress

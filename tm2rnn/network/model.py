@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 
 from tm2rnn.affine import Affine, Vector
 from tm2rnn.errors import InputError
-from tm2rnn.inputs import Input, InputLike, read_input, read_tokens
+from tm2rnn.inputs import PLAIN, Input, InputLike, Notation, read_input, read_tokens
 from tm2rnn.layout.encoding import seed_values
 from tm2rnn.layout.model import Layout
 from tm2rnn.names import cite
@@ -35,6 +35,7 @@ class Network:
     _logits: Sequence[Affine[int]] = field(hash=False)
     _probes: Mapping[str, Affine[int]] = field(hash=False)
     _layout: Layout[int] | None = field(hash=False)
+    _notation: Notation = PLAIN
 
     @property
     def neurons(self) -> int:
@@ -49,6 +50,11 @@ class Network:
     def _is_machine(self) -> bool:
         """Whether it takes its input in h_0, and not as tokens."""
         return self._layout is not None and not self._layout.realtime
+
+    def _read_input(self, given: InputLike, head: int | None = None) -> Input:
+        if self._layout and self._is_machine:
+            return read_input(given, head, self._layout.input_store, self._notation)
+        return read_tokens(given, head, self.alphabet, self.name, self._notation)
 
     def __repr__(self) -> str:
         return f"<Network {self.name!r}: {self.neurons:,} neurons, {self.nonzeros:,} nonzeros>"
@@ -86,6 +92,4 @@ def starting_on(network: Network, given: InputLike | None, head: int | None) -> 
         )
     if given is None:
         given = layout.input.count or layout.input.symbols or ""
-    if layout.realtime:
-        return with_input(network, read_tokens(given, head, network.alphabet, network.name))
-    return with_input(network, read_input(given, head, layout.input_store))
+    return with_input(network, network._read_input(given, head))

@@ -9,7 +9,7 @@ import msgspec
 from tm2rnn.affine import Affine
 from tm2rnn.errors import InputError, NetworkError
 from tm2rnn.exact import ZERO, Rational, parse_number
-from tm2rnn.inputs import BOUNDARY, Input, read_input, read_tokens
+from tm2rnn.inputs import BOUNDARY, Input, Notation, read_input, read_tokens
 from tm2rnn.layout.model import PARTS, InputTest, Layout, Part, Seed, StoreLayout
 from tm2rnn.names import cite
 from tm2rnn.network import schema
@@ -67,6 +67,7 @@ class _Reader:
         _require(BOUNDARY not in data.alphabet, f"`alphabet` holds '{BOUNDARY}', which is reserved")
         _require_distinct(data.alphabet, "alphabet")
         is_machine = data.layout is not None and not data.layout.realtime
+        notation = data.notation or schema.NotationData()
         transposed = [(token, to, weight) for to, token, weight in data.U]
         return Network(
             Path(filename).stem if data.name is None else data.name,
@@ -82,6 +83,7 @@ class _Reader:
             _logits=self._forms(self._rows(data.E, tokens, "E"), data.e, "e"),
             _probes=self._named_forms(data.probes, "probes"),
             _layout=self._layout(data.layout) if data.layout else None,
+            _notation=Notation(notation.space, notation.head_mark, notation.head_fixed),
         )
 
     def _number(self, written: schema.Exact, where: str) -> Rational:

@@ -13,6 +13,7 @@ VERSION = 1
 
 Natural: TypeAlias = Annotated[int, Meta(ge=0)]
 Symbol: TypeAlias = Annotated[str, Meta(min_length=1)]
+Character: TypeAlias = Annotated[str, Meta(min_length=1, max_length=1)]
 Exact: TypeAlias = str | int
 """Written as a string. A bare integer, as a hand edit may leave, is exact too."""
 SparseVector: TypeAlias = list[tuple[Natural, Exact]]
@@ -62,6 +63,12 @@ class LayoutData(Struct):
     realtime: bool
 
 
+class NotationData(Struct):
+    space: Character | None = None
+    head_mark: Character | None = None
+    head_fixed: bool = False
+
+
 class NetworkData(Header):
     alphabet: list[Symbol]
     neurons: Annotated[list[str], Meta(max_length=limits.NEURONS)]
@@ -76,3 +83,4 @@ class NetworkData(Header):
     name: str | None = None
     units: Natural | None = None
     weighted: bool | None = None
+    notation: NotationData | None = None

@@ -7,6 +7,7 @@ import msgspec
 from tm2rnn.affine import Affine, Vector
 from tm2rnn.errors import InputError
 from tm2rnn.files import PathLike, write_whole
+from tm2rnn.inputs import PLAIN, Notation
 from tm2rnn.layout.model import Layout, Part, Seed
 from tm2rnn.network import schema
 from tm2rnn.network.model import Network
@@ -41,6 +42,8 @@ def format_network(network: Network) -> str:
         "probes": _json({name: _form(form) for name, form in network._probes.items()}),
         "layout": _json(network._layout and layout_data(network._layout)),
     }
+    if network._notation != PLAIN:
+        fields["notation"] = _json(_notation(network._notation))
     return "{\n" + ",\n".join(f' "{key}": {text}' for key, text in fields.items()) + "\n}\n"
 
 
@@ -67,6 +70,11 @@ def _vector(vector: Vector[int]) -> schema.SparseVector:
 
 def _form(form: Affine[int]) -> schema.FormData:
     return schema.FormData(_vector(form.terms), str(form.constant))
+
+
+def _notation(notation: Notation) -> schema.NotationData:
+    space, mark = (each and str(each) for each in (notation.space, notation.head_mark))
+    return schema.NotationData(space, mark, notation.is_head_fixed)
 
 
 def layout_data(layout: Layout[int]) -> schema.LayoutData:

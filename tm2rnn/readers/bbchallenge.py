@@ -1,7 +1,7 @@
 """bbchallenge's standard text for a one-tape machine, such as 1RB1LB_1LA1RZ, and lists of it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile, islice
 from string import ascii_uppercase, digits
@@ -41,7 +41,18 @@ def hint_for_a_list(lines: Iterable[Line]) -> str | None:
     """For text that is no spec but has machines in it."""
     if not any(_TABLE.search(line.text) for line in islice(lines, _MOST_HEADINGS + 1)):
         return None
-    return "only 'check' reads a list of machines, from a file in which each line begins with one"
+    return "in a list of bbchallenge strings, each line begins with one"
+
+
+def read_list_of_one(lines: Sequence[Line]) -> Machine:
+    first, *others = list(islice(listed_machines(lines), 2)) or lines[:1]
+    if others:
+        raise SpecError(
+            "a bbchallenge string stands alone, but there is more after it",
+            others[0].first_word().span,
+            "keep one machine to a file, or give its string; only 'check' reads a longer list",
+        )
+    return read_listed(first)
 
 
 def listed_machines(lines: Iterable[Line]) -> Iterator[Line]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from tm2rnn import limits
 from tm2rnn.errors import Located, SpecError
+from tm2rnn.inputs import Notation
 from tm2rnn.readers.loops import count_repeats, natural_number, repeats
 from tm2rnn.readers.machine_hints import explain
 from tm2rnn.readers.rules import RuleReader, loops_of
@@ -19,6 +20,7 @@ _REPEATABLE = ("rule", "accept", "predict")
 _ONLY_IN = {
     "input": "machine",
     "output": "machine",
+    "head": "machine",
     "reads": "realtime",
     "predict": "realtime",
     "epsilon": "realtime",
@@ -46,6 +48,7 @@ def read_machine(lines: Sequence[Line]) -> Machine:
         accept=tuple(accept),
         input=spec.single.get("input"),
         output=spec.single.get("output"),
+        notation=Notation(spec.single.get("space"), spec.single.get("head"), spec.is_head_fixed),
         examples=tuple(spec.examples),
     )
 
@@ -58,6 +61,8 @@ def read_realtime(lines: Sequence[Line]) -> Realtime:
     return Realtime(
         spec.single["header"],
         reads=tuple(spec.reads),
+        other=spec.reads_other,
+        notation=Notation(spec.single.get("space")),
         stores=tuple(spec.stores),
         start=spec.single["initial"],
         rules=tuple(reader.rule(rule) for reader, rule in spec.copies("rule")),
@@ -79,6 +84,8 @@ class _Statements:
     stores: list[Store] = field(default_factory=list)
     halt: list[str] = field(default_factory=list)
     reads: list[str] = field(default_factory=list)
+    reads_other: bool = False
+    is_head_fixed: bool = False
     examples: list[Example] = field(default_factory=list)
     repeatable: list[tuple[Line, Node]] = field(default_factory=list)
 
@@ -106,24 +113,28 @@ class _Statements:
         if statement.data in _REPEATABLE:
             self.repeatable.append((line, statement))
             return
-        first, *rest = names = [line.name(token) for token in statement.children]
+        tokens = [token for token in statement.children if token.type != "OTHER"]
+        first, *rest = names = [line.name(token) for token in tokens]
+        other = len(tokens) < len(statement.children)
         match statement.data:
             case "stack":
-                self.stores.append(Stack(first, tuple(rest)))
+                self.stores.append(Stack(first, tuple(rest), other=other))
             case "tape":
-                self.stores.append(Tape(first, tuple(rest[:-1]), rest[-1]))
+                self.stores.append(Tape(first, tuple(rest[:-1]), rest[-1], other=other))
             case "counter":
                 self.stores.append(Counter(first))
             case "halt":
                 self.halt += names
             case "reads":
                 self.reads += names
+                self.reads_other |= other
             case "example":
                 self.examples.append(Example(first, natural_number(rest[0]) if rest else 0))
             case kind:
                 earlier = {key: name.span for key, name in self.single.items()}
                 refuse_repeat(f"'{line.first_word()}'", first, earlier, kind)
                 self.single[kind] = first
+                self.is_head_fixed |= kind == "head" and bool(rest)
 
     def copies(self, kind: str) -> Iterator[tuple[RuleReader, Node]]:
         """A reader for each copy that `for` makes of each statement of this kind."""

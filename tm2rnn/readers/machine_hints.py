@@ -18,6 +18,8 @@ _STATEMENTS = {
     "halt": "halt q r",
     "accept": "accept q r",
     "example": 'example "0110" head 2',
+    "space": "space _",
+    "head": "head '*'",
     "realtime": "realtime NAME",
     "reads": "reads a b",
     "epsilon": "epsilon 1e-9",

@@ -65,13 +65,16 @@ class Line:
         return text
 
 
-def statement_lines(text: str, file: str) -> Iterator[Line]:
-    """The lines that are neither blank nor only a comment."""
+def all_lines(text: str, file: str) -> Iterator[Line]:
     # Composed accents, so that a name typed on two systems is one name.
     text = unicodedata.normalize("NFC", text.removeprefix("\ufeff"))
     for number, line in enumerate(_LINE_BREAK.splititer(text), start=1):
-        if line.lstrip()[:1] not in ("", "#"):
-            yield Line(file, number, line)
+        yield Line(file, number, line)
+
+
+def statement_lines(text: str, file: str) -> Iterator[Line]:
+    """The lines that are neither blank nor only a comment."""
+    return (line for line in all_lines(text, file) if line.text.lstrip()[:1] not in ("", "#"))
 
 
 @cache

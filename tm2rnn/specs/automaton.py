@@ -1,19 +1,23 @@
 """What the two kinds of machine share: stores, states, and rules over them."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
 from tm2rnn.errors import Diagnostic
 from tm2rnn.graphs import reachable
+from tm2rnn.inputs import PLAIN, InputLike, Notation
 from tm2rnn.printable import Printable
 from tm2rnn.specs.conditions import Condition, Subject, conditions_of, describe_rule
+from tm2rnn.specs.open_alphabets import joined, stand_in_for
 from tm2rnn.specs.parts import Example, Rule, Store
-from tm2rnn.specs.validation import find_warnings
+from tm2rnn.specs.validation import check_parts, find_warnings
 
 
 @dataclass(frozen=True)
-class Automaton(Printable):
+class Automaton(Printable, ABC):
     name: str
     _: KW_ONLY
     stores: Sequence[Store]
@@ -21,11 +25,29 @@ class Automaton(Printable):
     rules: Sequence[Rule] = field(repr=False)
     halt: Sequence[str] = ()
     examples: Sequence[Example] = ()
+    notation: Notation = field(default=PLAIN, repr=False)
+    # What the reader of another format had to skip or guess.
+    _reader_warnings: Sequence[Diagnostic] = field(default=(), repr=False, compare=False)
+
+    def _admitting(self, inputs: Iterable[InputLike | None]) -> Self:
+        """The same machine, once the symbols of these inputs have joined its open alphabets."""
+        changes = self._changes_to_admit(inputs)
+        return replace(self, **changes) if changes else self
+
+    @abstractmethod
+    def _changes_to_admit(self, inputs: Iterable[InputLike | None]) -> dict[str, Any]:
+        """New values for the fields that hold alphabets; none if there is nothing to admit."""
+
+    def _admit_examples(self) -> None:
+        check_parts(self.stores, Store, "stores")
+        check_parts(self.examples, Example, "examples")
+        for name, value in self._changes_to_admit(each.input for each in self.examples).items():
+            object.__setattr__(self, name, value)
 
     @property
     def warnings(self) -> list[Diagnostic]:
         """What is legal but probably not meant, such as a state that cannot be reached."""
-        return find_warnings(self)
+        return [*self._reader_warnings, *find_warnings(self)]
 
     @property
     def accepting_states(self) -> Iterable[str]:
@@ -45,6 +67,11 @@ class Automaton(Printable):
         """Whatever a guard can test."""
         return self.store_named
 
+    @property
+    def open_subjects(self) -> Mapping[str, Subject]:
+        """With a stand-in in each open alphabet, so that no input can make two rules overlap."""
+        return {store.name: joined(store, [stand_in_for(store.symbols)]) for store in self.stores}
+
     @cached_property
     def rules_from(self) -> Mapping[str, Sequence[int]]:
         """Each state's rules, by index, with `otherwise` last."""
@@ -59,6 +86,11 @@ class Automaton(Printable):
         return conditions_of(self.rules, self.subjects)
 
     @cached_property
+    def open_conditions(self) -> Sequence[Condition | None]:
+        subjects = self.open_subjects
+        return self.conditions if subjects == self.subjects else conditions_of(self.rules, subjects)
+
+    @cached_property
     def rule_names(self) -> Sequence[str]:
         """Each rule's left side in a standard spelling, which no other rule that can fire has."""
         subjects = self.subjects
@@ -70,7 +102,7 @@ class Automaton(Printable):
     @cached_property
     def reachable_states(self) -> set[str]:
         def targets(state: str) -> list[str]:
-            rules = self.rules_from[state]
-            return [self.rules[at].target for at in rules if self.conditions[at] is not None]
+            rules, asked = self.rules_from[state], self.open_conditions
+            return [self.rules[at].target for at in rules if asked[at] is not None]
 
         return reachable([self.start], targets)

@@ -2,13 +2,21 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
-from tm2rnn.errors import SpecError
+from tm2rnn.errors import SpecError, span_of
 from tm2rnn.inputs import Input, InputLike, read_input
 from tm2rnn.specs.automaton import Automaton
-from tm2rnn.specs.parts import Example, Rule, Store
+from tm2rnn.specs.open_alphabets import joined, strangers_in
+from tm2rnn.specs.parts import Example, Rule, Store, Tape
 from tm2rnn.specs.text import format_machine
-from tm2rnn.specs.validation import PartChecker, check_examples, check_parts, validate
+from tm2rnn.specs.validation import (
+    PartChecker,
+    check_examples,
+    check_notation,
+    check_parts,
+    validate,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,10 +41,15 @@ class Machine(Automaton):
                     "its input starts on a stack or tape, so test that, as in 's = a'; "
                     "or begin the spec with 'realtime NAME'",
                 )
+        self._admit_examples()
         validate(self)
         for name in (self.input, self.output):
             if name is not None:
                 PartChecker(self.store_named).store(name)
+        store, mark = self.input_store, self.notation.head_mark
+        if mark is not None and not isinstance(store, Tape):
+            raise SpecError("'head' needs a tape as the input", span_of(mark), "remove this line")
+        check_notation(self.notation, store.symbols if store else (), bool(store and store.other))
         check_examples(self.examples, self.read_input)
 
     def __str__(self) -> str:
@@ -48,13 +61,17 @@ class Machine(Automaton):
 
     @property
     def input_store(self) -> Store | None:
-        if self.input is not None:
-            return self.store_named[self.input]
-        return self.stores[0] if self.stores else None
+        return next((store for store in self.stores if self.input in (None, store.name)), None)
+
+    def _changes_to_admit(self, inputs: Iterable[InputLike | None]) -> dict[str, Any]:
+        store = self.input_store
+        if store and store.other and (new := strangers_in(inputs, store.symbols, self.notation)):
+            return {"stores": tuple(joined(each, new) for each in self.stores)}
+        return {}
 
     def read_input(self, given: InputLike | None = None, head: int | None = None) -> Input:
         """The given input, or else the first example, or else nothing."""
         if given is None:
             default = self.examples[0] if self.examples else Example("")
             given, head = default.input, default.head if head is None else head
-        return read_input(given, head, self.input_store)
+        return read_input(given, head, self.input_store, self.notation)

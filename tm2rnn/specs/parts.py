@@ -13,21 +13,23 @@ from tm2rnn.names import cite
 
 @dataclass(frozen=True)
 class Stack:
-    """`stack NAME over SYMBOLS`"""
+    """`stack NAME over SYMBOLS`, and `other` if symbols seen only in the inputs may join them"""
 
     kind: ClassVar[StoreKind] = "stack"
     name: str
     symbols: Sequence[str]
+    other: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)
 class Tape:
-    """`tape NAME over SYMBOLS blank BLANK`"""
+    """`tape NAME over SYMBOLS blank BLANK`, with `other` as for a stack"""
 
     kind: ClassVar[StoreKind] = "tape"
     name: str
     symbols: Sequence[str]
     blank: str
+    other: bool = field(default=False, kw_only=True)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Counter:
 
     kind: ClassVar[StoreKind] = "counter"
     symbols: ClassVar[tuple[()]] = ()
+    other: ClassVar[bool] = False
     name: str
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
+from typing import Any
 
 from tm2rnn import limits
 from tm2rnn.errors import Diagnostic, SpecError, did_you_mean, span_of
@@ -12,6 +13,7 @@ from tm2rnn.inputs import BOUNDARY, Input, InputLike, read_tokens
 from tm2rnn.names import cite, listing, spell
 from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.conditions import TOKEN, Condition, Subject, Tokens, conditions_of
+from tm2rnn.specs.open_alphabets import joined, stand_in_for, strangers_in
 from tm2rnn.specs.parts import Clause, Rule, Weight, exact_weight
 from tm2rnn.specs.text import format_realtime
 from tm2rnn.specs.validation import (
@@ -19,6 +21,7 @@ from tm2rnn.specs.validation import (
     check_disjoint,
     check_distinct,
     check_examples,
+    check_notation,
     check_parts,
     validate,
 )
@@ -31,12 +34,16 @@ class Realtime(Automaton):
     """A rule that neither reads nor is `otherwise` is *silent*, and runs as soon as it applies."""
 
     reads: Sequence[str]
+    other: bool = False
+    """Whether tokens seen only in the inputs may join `reads`."""
     accept: Sequence[Clause] = ()
     predict: Sequence[Clause] = ()
     epsilon: Weight = DEFAULT_EPSILON
 
     def __post_init__(self) -> None:
         check_alphabet(self.reads)
+        check_notation(self.notation, self.reads, self.other)
+        self._admit_examples()
         check_epsilon(self.epsilon)
         check_parts(self.rules, Rule, "rules")
         check_parts(self.accept, Clause, "accept")
@@ -68,9 +75,22 @@ class Realtime(Automaton):
     def subjects(self) -> Mapping[str, Subject]:
         return {TOKEN: Tokens(self.reads), **self.store_named}
 
+    @property
+    def open_subjects(self) -> Mapping[str, Subject]:
+        tokens = (*self.reads, stand_in_for(self.reads)) if self.other else self.reads
+        return {TOKEN: Tokens(tokens), **super().open_subjects}
+
+    def _changes_to_admit(self, inputs: Iterable[InputLike | None]) -> dict[str, Any]:
+        strangers = strangers_in(inputs, self.reads, self.notation) if self.other else []
+        if new := [token for token in strangers if token != BOUNDARY]:
+            stores = tuple(joined(store, new) for store in self.stores)
+            return {"reads": (*self.reads, *new), "stores": stores}
+        return {}
+
     def read_input(self, given: InputLike | None = None, head: int | None = None) -> Input:
         default = self.examples[0].input if self.examples else ""
-        return read_tokens(default if given is None else given, head, self.reads, self.name)
+        given = default if given is None else given
+        return read_tokens(given, head, self.reads, self.name, self.notation)
 
     @cached_property
     def accept_conditions(self) -> Sequence[Condition | None]:
@@ -120,15 +140,16 @@ class Realtime(Automaton):
                     clause.span,
                     "give some token, or 'end', a weight above 0",
                 )
+        stores = super().open_subjects
+        asked = conditions_of(self.predict, stores)
         for indices in by_state.values():
             clauses = [self.predict[at] for at in indices]
-            conditions = [self.predict_conditions[at] for at in indices]
-            check_disjoint("prediction", clauses, conditions, self.store_named)
+            check_disjoint("prediction", clauses, [asked[at] for at in indices], stores)
 
     def _refuse_silent_cycles(self) -> None:
         silent = {
             (rule.state, rule.target): rule
-            for rule, condition in zip(self.rules, self.conditions, strict=True)
+            for rule, condition in zip(self.rules, self.open_conditions, strict=True)
             if rule.is_silent and condition is not None
         }
         sorter: TopologicalSorter[str] = TopologicalSorter()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from tm2rnn import limits
 from tm2rnn.errors import Diagnostic, InputError, SpecError, did_you_mean, span_of
-from tm2rnn.inputs import InputLike, StoreKind
+from tm2rnn.inputs import InputLike, Notation, StoreKind, has_long_symbol
 from tm2rnn.names import cite, listing, spell
 from tm2rnn.specs.conditions import (
     TOKEN,
@@ -23,6 +23,9 @@ from tm2rnn.specs.parts import Action, Counter, Example, Guard, Guarded, Rule, S
 
 if TYPE_CHECKING:
     from tm2rnn.specs.automaton import Automaton
+
+NOWHERE = "none"
+"""`accept none` gives a verdict to a machine that accepts nothing, so it earns no warning."""
 
 _MOST_WARNINGS = 10
 
@@ -41,7 +44,6 @@ _VERBS: Mapping[StoreKind, Mapping[str, str]] = {
 
 
 def validate(machine: Automaton) -> None:
-    check_parts(machine.stores, Store, "stores")
     check_parts(machine.rules, Rule, "rules")
     _check_sizes(machine)
     check_distinct([store.name for store in machine.stores], "a store called")
@@ -51,19 +53,35 @@ def validate(machine: Automaton) -> None:
     for rule in machine.rules:
         parts.rule(rule)
     _check_states(machine)
-    subjects = machine.subjects
+    subjects, conditions = machine.open_subjects, machine.open_conditions
     for indices in machine.rules_from.values():
         rules = [machine.rules[at] for at in indices]
-        check_disjoint("rule", rules, [machine.conditions[at] for at in indices], subjects)
+        check_disjoint("rule", rules, [conditions[at] for at in indices], subjects)
 
 
 def check_examples(examples: Sequence[Example], read: Callable[[InputLike, int], object]) -> None:
-    check_parts(examples, Example, "examples")
     for example in examples:
         try:
             read(example.input, example.head)
         except InputError as error:
             raise SpecError(error.message, span_of(example.input), error.hint) from None
+
+
+def check_notation(notation: Notation, alphabet: Sequence[str], is_open: bool) -> None:
+    space, mark = notation.space, notation.head_mark
+    for character in (space, mark):
+        if character is not None and (len(character) != 1 or has_long_symbol(alphabet)):
+            raise SpecError(
+                "'space' and 'head' each take one character, and need every symbol of the input "
+                "to be one too",
+                span_of(character),
+            )
+    if space is not None and not (is_open or space in alphabet):
+        hint = f"its symbols are {listing(alphabet)}" if alphabet else "remove this line"
+        raise SpecError(f"{cite(space)} is not a symbol of the input", span_of(space), hint)
+    if mark is not None and mark in (*alphabet, space, " "):
+        hint = "mark the head with a character that means nothing else"
+        raise SpecError(f"{cite(mark)} has a meaning in the input already", span_of(mark), hint)
 
 
 def check_parts(parts: object, kind: type | UnionType, what: str) -> None:
@@ -303,9 +321,10 @@ def check_disjoint(
 
 
 def find_warnings(machine: Automaton) -> list[Diagnostic]:
-    unreachable = [state for state in machine.states if state not in machine.reachable_states]
+    expected = machine.reachable_states | ({NOWHERE} - {rule.state for rule in machine.rules})
+    unreachable = [state for state in machine.states if state not in expected]
     # A `for` may well produce some contradictions; only a line with nothing else is suspect.
-    rules = list(zip(machine.rules, machine.conditions, strict=True))
+    rules = list(zip(machine.rules, machine.open_conditions, strict=True))
     useful_lines = {rule.span.line for rule, asks in rules if rule.span and asks is not None}
     futile = {
         rule.span.line if rule.span else -index: rule

@@ -1,0 +1,57 @@
+"""What a file in another simulator's format leaves for its user to say."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, TypedDict, get_args
+
+from tm2rnn.errors import InputError
+
+Format: TypeAlias = Literal["tm2rnn", "bbchallenge", "jflap", "yaml", "morphett", "ugarte"]
+AcceptBy: TypeAlias = Literal["final-state", "empty-stack"]
+
+MORPHETT_FILES = "Morphett's files"
+PUSHDOWN_FILES = "JFLAP's pushdown automata"
+
+
+class ReadKeywords(TypedDict, total=False):
+    """The fields of `ReadOptions`, for the calls that take them one by one."""
+
+    format: Format | None
+    start: str | None
+    one_way_tape: bool
+    accept_by: AcceptBy | None
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: Format | None = None
+    start: str | None = None
+    one_way_tape: bool = False
+    accept_by: AcceptBy | None = None
+
+    def __post_init__(self) -> None:
+        for option, choices in (("format", get_args(Format)), ("accept_by", get_args(AcceptBy))):
+            if (given := getattr(self, option)) not in (None, *choices):
+                hint = f"choose one of {', '.join(choices)}"
+                raise InputError(f"{option} cannot be {given!r}", hint=hint)
+        if self.start is not None and not (isinstance(self.start, str) and self.start):
+            raise InputError(f"the start state must be a name, not {self.start!r}")
+
+    def scopes(self) -> Iterator[tuple[str, str]]:
+        """Each option that is given and that only some files have a use for, with those files."""
+        if self.start is not None:
+            yield "--start", MORPHETT_FILES
+        if self.one_way_tape:
+            yield "--one-way-tape", MORPHETT_FILES
+        if self.accept_by is not None:
+            yield "--accept-by", PUSHDOWN_FILES
+
+    def require_none(self, why: str) -> None:
+        if self != NO_OPTIONS:
+            raise InputError(
+                f"format, start, one_way_tape and accept_by say how to read a file, and {why}",
+                hint="give them to tm2rnn.load",
+            )
+
+
+NO_OPTIONS = ReadOptions()

@@ -1,0 +1,165 @@
+"""The text of Anthony Morphett's simulator: `state read write direction next` on each line."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+from tm2rnn.errors import Diagnostic, Located, Span, SpecError, did_you_mean, located
+from tm2rnn.inputs import Notation
+from tm2rnn.names import cite, counted, listing, spell
+from tm2rnn.readers.symbol_sets import Symbols, only
+from tm2rnn.readers.syntax import Line
+from tm2rnn.readers.turing_table import Move, Step, build_machine
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Action, Counter, Example, Guard
+
+_ANY, _BLANK, _USUAL_START, _POSITION = "*", "_", "0", "position"
+_MOVES: Mapping[str, Move] = {"l": "left", "r": "right", "*": None}
+_DEFAULT_INPUT = re.compile(r"\$INITIAL_TAPE:? *(.*)")
+_FORM = "a rule is 'state read write direction next', as in '0 a b r 1'; ';' begins a comment"
+_MOST_SKIPPED_SHOWN = 5
+
+_Table: TypeAlias = dict[str, dict[str, Step]]
+"""By state and then by symbol, either of which may be `*`."""
+
+
+def read_morphett(
+    lines: Sequence[Line], name: str, *, start: str | None, one_way_tape: bool
+) -> Machine:
+    statements = [(line, words) for line in lines if (words := _words(line))]
+    written = [_step(line, words) for line, words in statements if not _fault(line, words)]
+    first = start or _USUAL_START
+    named = (each for step in written for each in (step.state, step.target))
+    states = [state for state in dict.fromkeys([first, *named]) if state != _ANY]
+    warnings = _skipped_lines(statements, {*states, _ANY})
+    table = _table(written, warnings)
+    if not table:
+        raise SpecError("there is no rule here", lines[0].span_at(1), _FORM)
+    warnings += _check_start(first, table, written[0])
+    steps = (step for state in states for step in _steps_of(state, table))
+    return build_machine(
+        name,
+        _on_a_one_way_tape(steps) if one_way_tape else steps,
+        start=first,
+        blank=_BLANK,
+        stores=[Counter(_POSITION)] if one_way_tape else [],
+        examples=_default_input(lines),
+        notation=Notation(_BLANK, _ANY, is_head_fixed=one_way_tape),
+        warnings=warnings,
+    )
+
+
+def _words(line: Line) -> list[Located]:
+    words = re.finditer(r"\S+", line.text.partition(";")[0])
+    return [located(word[0], line.span_at(word.start() + 1, len(word[0]))) for word in words]
+
+
+def _span_of_all(line: Line, words: Sequence[Located]) -> Span:
+    assert words[0].span
+    return line.span_at(words[0].span.column, len(line.text.partition(";")[0].strip()))
+
+
+def _fault(line: Line, words: Sequence[Located]) -> SpecError | None:
+    if len(words) < 5:
+        message = f"this rule has {counted(len(words), 'part')}, not 5"
+        return SpecError(message, _span_of_all(line, words), _FORM)
+    for symbol in words[1:3]:
+        if len(symbol) != 1:
+            return SpecError(f"a symbol is one character, not {cite(symbol)}", symbol.span, _FORM)
+    if words[3].lower() not in _MOVES:
+        return SpecError(f"{cite(words[3])} is no direction", words[3].span, "write l, r or *")
+    if extra := words[6 if words[5:6] == ["!"] else 5 :]:
+        return SpecError(f"did not expect {cite(extra[0])} after the rule", extra[0].span, _FORM)
+    return None
+
+
+def _skipped_lines(
+    statements: Iterable[tuple[Line, list[Located]]], states: set[str]
+) -> list[Diagnostic]:
+    """Titles and rows of dashes are skipped, as in the simulator. A mistyped rule is refused."""
+    skipped = []
+    for line, words in statements:
+        if fault := _fault(line, words):
+            has_direction = len(words) > 3 and words[3].lower() in _MOVES
+            if has_direction or (len(words) > 1 and words[0] in states):
+                raise fault
+            message = "this line is no rule, and is skipped"
+            skipped.append(Diagnostic("warning", message, _span_of_all(line, words)))
+    if left_out := skipped[_MOST_SKIPPED_SHOWN:]:
+        more = Diagnostic("warning", f"{len(left_out):,} more such lines are not shown")
+        return [*skipped[:_MOST_SKIPPED_SHOWN], more]
+    return skipped
+
+
+def _step(line: Line, words: Sequence[Located]) -> Step:
+    state, read, write, direction, target = words[:5]
+    writes = (None if write == _ANY else write,)
+    moves = (_MOVES[direction.lower()],)
+    return Step(state, (only(read),), writes, moves, target, _span_of_all(line, words))
+
+
+def _table(steps: Iterable[Step], skipped: Sequence[Diagnostic]) -> _Table:
+    table: _Table = {}
+    for step in steps:
+        (symbol,) = step.reads[0].named
+        earlier = table.setdefault(step.state, {}).setdefault(symbol, step)
+        if earlier != step:
+            raise SpecError(
+                f"state {cite(step.state)} has two conflicting rules for {cite(symbol)}",
+                step.span,
+                "keep one (the simulator takes the last), and keep one machine to a file",
+                Diagnostic(
+                    "note", "the other is here", earlier.span, related=next(iter(skipped), None)
+                ),
+            )
+    return table
+
+
+def _check_start(start: str, table: _Table, first_rule: Step) -> list[Diagnostic]:
+    candidates = [state for state in table if state != _ANY]
+    if start in candidates or (not candidates and start != _ANY):
+        return []
+    message = f"there is no rule for the start state {cite(start)}"
+    example = spell(next(iter(candidates), _USUAL_START))
+    hint = f"name the start state with --start, as in '--start {example}'"
+    if start != _USUAL_START:
+        hint = did_you_mean(start, candidates) or f"give --start one of {listing(candidates)}"
+    if _ANY in table and start == _USUAL_START:
+        return [Diagnostic("warning", f"{message}, except those for '*'", first_rule.span, hint)]
+    raise SpecError(message, first_rule.span, hint)
+
+
+def _steps_of(state: str, table: _Table) -> Iterator[Step]:
+    """The more specific rule wins: its own state counts first, and then its own symbol."""
+    if state.lower().startswith("halt"):
+        return
+    own = table.get(state, {})
+    inherited = {} if _ANY in own else table.get(_ANY, {})
+    rules = own | {symbol: step for symbol, step in inherited.items() if symbol not in own}
+    rest = ~Symbols(tuple(symbol for symbol in rules if symbol != _ANY))
+    for symbol in sorted(rules, key=lambda symbol: symbol == _ANY):
+        step = rules[symbol]
+        step = replace(step, state=state, target=state if step.target == _ANY else step.target)
+        yield replace(step, reads=(rest,), is_fallback=True) if symbol == _ANY else step
+
+
+def _on_a_one_way_tape(steps: Iterable[Step]) -> Iterator[Step]:
+    """A counter follows the head, so the wall costs no step and no mark on the tape."""
+    for step in steps:
+        if step.moves == ("right",):
+            yield replace(step, actions=(Action("+=", _POSITION, 1),))
+        elif step.moves == ("left",):
+            back = Action("-=", _POSITION, 1)
+            yield replace(step, guards=(Guard(_POSITION, ">", 0),), actions=(back,))
+            yield replace(step, guards=(Guard(_POSITION, "=", 0),), moves=(None,))
+        else:
+            yield step
+
+
+def _default_input(lines: Iterable[Line]) -> list[Example]:
+    for line in lines:
+        if ";" in line.text and (found := _DEFAULT_INPUT.search(line.text, line.text.index(";"))):
+            text = found[1].rstrip()
+            return [Example(located(text, line.span_at(found.start(1) + 1, len(text))))]
+    return []
