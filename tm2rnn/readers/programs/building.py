@@ -36,6 +36,10 @@ def check_length(bits: int, span: Span | None) -> None:
         )
 
 
+def bounds_of(relation: str, value: Number) -> tuple[Number | None, Number | None]:
+    return None if relation == "<=" else value, None if relation == ">=" else value
+
+
 class ProgramBuilder:
     """Collects rows. Their names stay distinct, and each has at least one bound."""
 

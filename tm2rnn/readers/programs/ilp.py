@@ -11,7 +11,7 @@ from tm2rnn.errors import Diagnostic, Located, Span, SpecError, did_you_mean
 from tm2rnn.exact import Number, parse_number
 from tm2rnn.names import RESERVED, cite, in_quotes, is_word_character, spell
 from tm2rnn.readers.arithmetic import Arithmetic
-from tm2rnn.readers.programs.building import ProgramBuilder, check_count
+from tm2rnn.readers.programs.building import ProgramBuilder, bounds_of, check_count
 from tm2rnn.readers.syntax import Line, Node, parse_line, parser_for, refuse_repeat
 from tm2rnn.specs.program import Program
 
@@ -125,7 +125,7 @@ class _ProgramReader:
             terms[at] = _plain_number(sign + (size or "1"))
         if not all(terms.values()):
             return None
-        low, high = _bounds(relation, _plain_number(right))
+        low, high = bounds_of(relation, _plain_number(right))
         return _Reading(
             label and label.strip('"'), terms, _plain_number(least) if least else low, high
         )
@@ -146,7 +146,7 @@ class _ProgramReader:
         if right.terms and not left.terms:
             left, right, relation = right, left, {"<=": ">=", ">=": "<=", "=": "="}[relation]
         difference = combine([(1, left), (-1, right)])
-        return _Reading(name, difference.terms, *_bounds(relation, -difference.constant))
+        return _Reading(name, difference.terms, *bounds_of(relation, -difference.constant))
 
     def _claim(self, what: str, name: Located) -> str:
         refuse_repeat(what, name, self._given, what)
@@ -198,10 +198,6 @@ def _range(
     low, high = (first, last) if relations[0] == "<=" else (last, first)
     offset = middle.constant
     return _Reading(name, middle.terms, low.constant - offset, high.constant - offset)
-
-
-def _bounds(relation: str, value: Number) -> tuple[Number | None, Number | None]:
-    return None if relation == "<=" else value, None if relation == ">=" else value
 
 
 def _plain_number(text: str) -> Number:
