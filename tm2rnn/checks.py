@@ -14,7 +14,7 @@ from tm2rnn.inputs import InputLike
 from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
 from tm2rnn.pipeline import require_spec
-from tm2rnn.read_options import AcceptBy, Format, ReadOptions
+from tm2rnn.read_options import AcceptBy, Bound, Format, ReadOptions
 from tm2rnn.running import Progress
 from tm2rnn.verify.checking import CheckResult, Settings, check_spec
 
@@ -63,6 +63,7 @@ def check(
     start: str | None = None,
     one_way_tape: bool = False,
     accept_by: AcceptBy | None = None,
+    objective_bound: Bound | None = None,
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> "CampaignResult": ...
@@ -94,6 +95,7 @@ def check(
     start: str | None = None,
     one_way_tape: bool = False,
     accept_by: AcceptBy | None = None,
+    objective_bound: Bound | None = None,
     progress: Progress | None = None,
 ) -> "CheckResult | CampaignResult":
     """Run the network beside the spec's own interpreter, and compare them at every step.
@@ -120,7 +122,7 @@ def check(
         backend=Choice(),
         optimize=optimize,
     )
-    reading = ReadOptions(format, start, one_way_tape, accept_by)
+    reading = ReadOptions(format, start, one_way_tape, accept_by, objective_bound)
     choose_backend = partial(choose, backend, device, dtype, guard)
 
     if isinstance(spec, str | bytes | os.PathLike) or not isinstance(spec, Iterable):

@@ -1,8 +1,10 @@
 """Reading a user's file within a limit, and writing one whole or not at all."""
 
+import gzip
 import io
 import os
 import shutil
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,11 +18,16 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 
 def read_text(path: PathLike, *, limit: int) -> str:
+    """A file whose name ends in .gz is decompressed, and the limit holds for what comes out."""
+    is_gzipped = os.fspath(path).lower().endswith(".gz")
     try:
-        with open(path, "rb") as file:
+        with gzip.open(path) if is_gzipped else open(path, "rb") as file:
             # A pipe has no size to ask for, so the read is bounded too.
             size = os.fstat(file.fileno()).st_size
             data = file.read(limit + 1) if size <= limit else b""
+    except (gzip.BadGzipFile, zlib.error, EOFError) as error:
+        hint = "is it cut short or damaged? If it is plain text, take .gz off its name"
+        raise InputError(f"cannot decompress {path}: {error}", hint=hint) from None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if max(size, len(data)) > limit:

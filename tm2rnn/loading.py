@@ -51,7 +51,8 @@ _HOW_TO_BEGIN = (
 )
 _OTHER_FORMATS = (
     "or, for a file from JFLAP, turingmachine.io, Morphett's simulator or "
-    "turingmachinesimulator.com, give --format jflap, yaml, morphett or ugarte"
+    "turingmachinesimulator.com, give --format jflap, yaml, morphett or ugarte; "
+    "or, for a 0-1 program, --format mps, lp, opb or cnf"
 )
 
 
@@ -149,7 +150,8 @@ def load(source: PathLike, **options: Unpack[ReadKeywords]) -> Spec | Network:
     """Read a spec file in any format, a saved network, a bbchallenge string or `sample:NAME`.
 
     `format` overrides what the file looks like. `start` and `one_way_tape` are for Morphett's
-    files, and `accept_by` for JFLAP's pushdown automata; with any other they are an error.
+    files, `accept_by` for JFLAP's pushdown automata, and `objective_bound` for a program's
+    objective, which it makes a last row; with any other file they are an error.
     """
     return read_source(source, options=ReadOptions(**options)).heeding_every_option().load()
 

@@ -2,14 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Literal, TypeAlias, TypedDict, get_args
 
 from tm2rnn.errors import InputError
+from tm2rnn.names import cite
 
-Format: TypeAlias = Literal["tm2rnn", "bbchallenge", "jflap", "yaml", "morphett", "ugarte"]
+Format: TypeAlias = Literal[
+    "tm2rnn", "bbchallenge", "jflap", "yaml", "morphett", "ugarte", "mps", "lp", "opb", "cnf"
+]
+Bound: TypeAlias = str | int | float | Fraction
 AcceptBy: TypeAlias = Literal["final-state", "empty-stack"]
 
 MORPHETT_FILES = "Morphett's files"
+OBJECTIVE_FILES = "MPS, LP and OPB files with an objective"
 PUSHDOWN_FILES = "JFLAP's pushdown automata"
 
 
@@ -20,6 +26,7 @@ class ReadKeywords(TypedDict, total=False):
     start: str | None
     one_way_tape: bool
     accept_by: AcceptBy | None
+    objective_bound: Bound | None
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class ReadOptions:
     start: str | None = None
     one_way_tape: bool = False
     accept_by: AcceptBy | None = None
+    objective_bound: Bound | None = None
 
     def __post_init__(self) -> None:
         for option, choices in (("format", get_args(Format)), ("accept_by", get_args(AcceptBy))):
@@ -36,6 +44,21 @@ class ReadOptions:
                 raise InputError(f"{option} cannot be {given!r}", hint=hint)
         if self.start is not None and not (isinstance(self.start, str) and self.start):
             raise InputError(f"the start state must be a name, not {self.start!r}")
+        self.exact_objective_bound()
+
+    def exact_objective_bound(self) -> Fraction | None:
+        """A float stands for the decimal that it prints as."""
+        if (given := self.objective_bound) is None:
+            return None
+        from tm2rnn.exact import Rational, parse_number
+
+        if isinstance(given, int | Fraction) and not isinstance(given, bool):
+            return Rational(given)
+        try:
+            return parse_number(str(given).strip())
+        except ValueError as error:
+            hint = "write it like 18, -2.5 or 7/2"
+            raise InputError(f"the objective bound {cite(str(given))} {error}", hint=hint) from None
 
     def scopes(self) -> Iterator[tuple[str, str]]:
         """Each option that is given and that only some files have a use for, with those files."""
@@ -45,11 +68,13 @@ class ReadOptions:
             yield "--one-way-tape", MORPHETT_FILES
         if self.accept_by is not None:
             yield "--accept-by", PUSHDOWN_FILES
+        if self.objective_bound is not None:
+            yield "--objective-bound", OBJECTIVE_FILES
 
     def require_none(self, why: str) -> None:
         if self != NO_OPTIONS:
             raise InputError(
-                f"format, start, one_way_tape and accept_by say how to read a file, and {why}",
+                f"options such as format and objective_bound say how to read a file, and {why}",
                 hint="give them to tm2rnn.load",
             )
 

@@ -18,6 +18,7 @@ from tm2rnn.pipeline import require_spec
 from tm2rnn.read_options import ReadOptions
 from tm2rnn.readers import formats
 from tm2rnn.readers.bbchallenge import begins_a_list, listed_machines, read_listed
+from tm2rnn.readers.programs import formats as programs
 from tm2rnn.readers.syntax import Line, statement_lines
 
 SpecLike: TypeAlias = Spec | PathLike
@@ -112,7 +113,7 @@ def _in_folder(folder: str, options: ReadOptions) -> Iterator[Entry]:
 
 def _holds_specs(path: str) -> bool:
     """A spec may be called anything, and one with a spec's suffix counts even if it is broken."""
-    if path.lower().endswith((*SPEC_SUFFIXES, ".jff")):
+    if path.lower().endswith((*SPEC_SUFFIXES, ".jff")) or programs.format_by_suffix(path):
         return True
     text = _opening(path)
     lines = list(statement_lines(text, path))

@@ -49,12 +49,14 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     start: str | None = None
     one_way_tape: bool = False
     accept_by: str | None = None
+    objective_bound: str | None = None
 
     @classmethod
     def of(
         cls, settings: Settings, machines: RandomMachines | None, reading: ReadOptions
     ) -> "StoredSettings":
         inputs, backend = settings.inputs, settings.backend
+        bound = reading.exact_objective_bound()
         return cls(
             inputs=None if inputs is None else digest_of(json.dumps(inputs, default=repr)),
             head=settings.head,
@@ -74,6 +76,7 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
             start=reading.start,
             one_way_tape=bool(reading.one_way_tape),
             accept_by=reading.accept_by,
+            objective_bound=None if bound is None else str(bound),
         )
 
 

@@ -42,6 +42,14 @@ def _options(
         AcceptBy | None,
         typer.Option("--accept-by", help="For a JFLAP pushdown file.  [default: final-state]"),
     ] = None,
+    objective_bound: Annotated[
+        str | None,
+        typer.Option(
+            "--objective-bound",
+            metavar="V",
+            help="For a program's objective: add a row that keeps it at V or better.",
+        ),
+    ] = None,
 ) -> None:
     """Only its signature is used."""
 

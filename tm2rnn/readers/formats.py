@@ -8,9 +8,11 @@ from itertools import islice
 from pathlib import PurePath
 
 from tm2rnn.names import printable
-from tm2rnn.read_options import MORPHETT_FILES, PUSHDOWN_FILES, Format, ReadOptions
+from tm2rnn.read_options import MORPHETT_FILES, OBJECTIVE_FILES, PUSHDOWN_FILES, Format, ReadOptions
+from tm2rnn.readers.programs import formats as programs
 from tm2rnn.readers.syntax import all_lines
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime
 
 SUFFIXES: dict[str, Format] = {".jff": "jflap", ".jflap": "jflap", ".yaml": "yaml", ".yml": "yaml"}
@@ -37,6 +39,8 @@ def format_by_content(text: str) -> Format | None:
     first, *following = [*islice(statements, _MOST_TITLES + 1)] or [""]
     if _OUR_HEADER.match(first):
         return None
+    if form := programs.format_by_content(text):
+        return form
     if _XML.match(first):
         return "jflap"
     if _KEY.match(first) and _YAML_KEY.search(text):
@@ -49,7 +53,7 @@ def format_by_content(text: str) -> Format | None:
 
 
 def format_by_suffix(filename: str) -> Format | None:
-    return SUFFIXES.get(PurePath(filename).suffix.lower())
+    return SUFFIXES.get(PurePath(filename).suffix.lower()) or programs.format_by_suffix(filename)
 
 
 def is_a_machine(text: str) -> bool:
@@ -64,10 +68,16 @@ def scope_of(form: Format | None, text: str) -> str | None:
     """Which options have a say over this file, in the words of `ReadOptions.scopes`."""
     if form == "jflap" and _JFLAP_PUSHDOWN.search(text):
         return PUSHDOWN_FILES
+    if form in ("mps", "lp", "opb"):
+        return OBJECTIVE_FILES
     return MORPHETT_FILES if form == "morphett" else None
 
 
-def read_format(form: Format, text: str, filename: str, options: ReadOptions) -> Machine | Realtime:
+def read_format(
+    form: Format, text: str, filename: str, options: ReadOptions
+) -> Machine | Realtime | Program:
+    if form in programs.SUFFIXES.values():
+        return programs.read_format(form, text, filename, options.exact_objective_bound())
     lines = list(all_lines(text, filename))
     name = printable(PurePath(filename).stem.strip("<>")) or "machine"
     if form == "jflap":

@@ -1,19 +1,13 @@
 """Tells the formats of solvers apart, and hands a file to the reader of its own."""
 
 import re
-from typing import Literal, TypeAlias
+from pathlib import PurePath
 
 from tm2rnn.exact import Rational
-from tm2rnn.readers.programs.cnf import read_cnf
-from tm2rnn.readers.programs.lp import read_lp
-from tm2rnn.readers.programs.mps import read_mps
-from tm2rnn.readers.programs.opb import read_opb
-from tm2rnn.readers.programs.places import ProgramFile
+from tm2rnn.read_options import Format
 from tm2rnn.specs.program import Program
 
-ProgramFormat: TypeAlias = Literal["mps", "lp", "opb", "cnf"]
-
-PROGRAM_SUFFIXES: dict[str, ProgramFormat] = {
+SUFFIXES: dict[str, Format] = {
     ".mps": "mps",
     ".lp": "lp",
     ".opb": "opb",
@@ -27,7 +21,7 @@ def _opening(comment: str, first: str) -> re.Pattern[str]:
 
 
 # Each is a format's comments, and then a start that no other format has.
-_OPENINGS: dict[ProgramFormat, re.Pattern[str]] = {
+_OPENINGS: dict[Format, re.Pattern[str]] = {
     "cnf": _opening("c", r"p[ \t]+cnf[ \t]+[0-9]"),
     "mps": _opening(r"\*", r"(?:(?:NAME|OBJSENSE|OBJNAME|MAX|MIN)[^:\r\n]*+\s++)*+ROWS\s"),
     "opb": _opening(
@@ -39,15 +33,22 @@ _OPENINGS: dict[ProgramFormat, re.Pattern[str]] = {
 }
 
 
-def program_format(text: str) -> ProgramFormat | None:
+def format_by_content(text: str) -> Format | None:
     """For a file whose name does not say, such as MIPLIB's stein27.gz."""
     return next((form for form, opening in _OPENINGS.items() if opening.match(text)), None)
 
 
-def read_program_file(
-    form: ProgramFormat, text: str, filename: str, objective_bound: Rational | None
+def format_by_suffix(filename: str) -> Format | None:
+    return SUFFIXES.get(PurePath(filename.lower().removesuffix(".gz")).suffix)
+
+
+def read_format(
+    form: Format, text: str, filename: str, objective_bound: Rational | None
 ) -> Program:
-    file = ProgramFile(text, filename)
+    from tm2rnn.readers.programs import cnf, lp, mps, opb, places
+
+    file = places.ProgramFile(text, filename)
     if form == "cnf":
-        return read_cnf(file)
-    return {"mps": read_mps, "lp": read_lp, "opb": read_opb}[form](file, objective_bound)
+        return cnf.read_cnf(file)
+    read = {"mps": mps.read_mps, "lp": lp.read_lp, "opb": opb.read_opb}[form]
+    return read(file, objective_bound)

@@ -24,7 +24,7 @@ class ProgramFile:
     @property
     def stem(self) -> str:
         path = PurePath(self.filename)
-        return (PurePath(path.stem) if path.suffix.lower() == ".gz" else path).stem
+        return (PurePath(path.stem) if path.suffix.lower() == ".gz" else path).stem.strip("<>")
 
     def span(self, number: int, column: int = 1, width: int = 1) -> Span:
         return Span(self.filename, number, column, width, self.lines[number - 1])
