@@ -124,11 +124,16 @@ class _Blocks:
     def _rest(self, step: Step, taken: Sequence[Pattern]) -> list[Pattern]:
         pieces = [step.reads]
         for hole in taken:
-            self._work += len(pieces) + 1
+            self._work += len(pieces)
             if self._work > limits.DERIVING_WORK:
-                message = "it takes too long to tell when this leaves its building block"
-                raise SpecError(message, step.span, "give the block fewer transitions")
-            pieces = list(without(pieces, hole))
+                raise SpecError(
+                    "telling when this leaves its building block goes past the limit of "
+                    f"{limits.DERIVING_WORK:,} steps",
+                    step.span,
+                    "each use of a block is a copy of it, so nest fewer",
+                )
+            if not (pieces := list(without(pieces, hole))):
+                break
         return pieces
 
     def _choices_of(self, state: State) -> list[Choice]:

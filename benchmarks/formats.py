@@ -1,0 +1,69 @@
+"""Times reading and compiling other simulators' files, and prints a Markdown table.
+
+TM2RNN_CORPUS names a folder whose machines/expected.json lists the files. Each time is that of a
+whole `tm2rnn compile`, from the start of its process.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from string import ascii_lowercase
+from time import perf_counter
+
+TARGET_SECONDS = 5
+TAPES, SYMBOLS = 5, ascii_lowercase[:20]
+
+
+def compiled(path):
+    """Seconds, and the sizes, which are None if the file is refused."""
+    started = perf_counter()
+    command = [sys.executable, "-m", "tm2rnn", "compile", str(path), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return perf_counter() - started, json.loads(done.stdout) if done.returncode == 0 else None
+
+
+def copier():
+    """A JFLAP machine that copies tape 1 to the others, and reads ~ on each of those."""
+
+    def transition(target, first, others):
+        cells = enumerate([first, *[others] * (TAPES - 1)], start=1)
+        parts = "".join(
+            f'<{tag} tape="{tape}">{text}</{tag}>'
+            for tape, cell in cells
+            for tag, text in zip(("read", "write", "move"), cell, strict=True)
+        )
+        return f"<transition><from>0</from><to>{target}</to>{parts}</transition>"
+
+    transitions = [transition(0, f"{symbol}~R", f"~{symbol}R") for symbol in SYMBOLS]
+    return (
+        f"<structure><type>turing</type><tapes>{TAPES}</tapes>"
+        '<state id="0"><initial/></state><state id="1"><final/></state>'
+        f"{''.join(transitions)}{transition(1, '□~L', '~~L')}</structure>"
+    )
+
+
+def main():
+    if "TM2RNN_CORPUS" not in os.environ:
+        sys.exit("set TM2RNN_CORPUS to a folder with machines/expected.json")
+    corpus = Path(os.environ["TM2RNN_CORPUS"], "machines")
+    entries = json.loads((corpus / "expected.json").read_text("utf-8"))
+    rows = {entry["file"]: compiled(corpus / entry["file"]) for entry in entries}
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "copier.jff")
+        path.write_text(copier(), "utf-8")
+        rows[f"{TAPES} tapes over {len(SYMBOLS)} symbols, with wildcards"] = compiled(path)
+
+    print("| File | Seconds | Neurons | Non-zero weights |\n| --- | --- | --- | --- |")
+    for name, (seconds, sizes) in rows.items():
+        size = f"{sizes['neurons']:,} | {sizes['nonzeros']:,}" if sizes else "refused | "
+        print(f"| {name} | {seconds:.2f} | {size} |")
+    slowest = max(seconds for seconds, _ in rows.values())
+    print(f"\nThe slowest took {slowest:.2f} s; the target is under {TARGET_SECONDS} s.")
+    sys.exit(slowest >= TARGET_SECONDS)
+
+
+if __name__ == "__main__":
+    main()
