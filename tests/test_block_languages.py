@@ -1,76 +1,78 @@
 """Block languages, against members written out by brute force."""
 
 from itertools import product
-from random import Random
 
 import pytest
-from generators import random_pattern, randoms
-from hypothesis import assume, given
+from generators import given_afresh, randoms
 
 import tm2rnn
 from tm2rnn.specs.membership import Membership
+from tm2rnn.specs.parts import exact_weight
+from tm2rnn.strategies import languages
 
 LONGEST = 7
 
 
-def members(blocks, bounds, most=LONGEST):
+def members(spec, most=LONGEST):
     """Each member's tokens, for each choice of the variables."""
-    for values in product(*(range(least, most + 1) for least in bounds.values())):
-        chosen = dict(zip(bounds, values, strict=True))
+    names = {name: None for block in spec.blocks for name in block.coefficients}
+    leasts = (spec.lower_bounds.get(name, 0) for name in names)
+    for values in product(*(range(least, least + most + 1) for least in leasts)):
+        chosen = dict(zip(names, values, strict=True))
         yield "".join(
-            symbol * (constant + sum(k * chosen[name] for name, k in terms.items()))
-            for symbol, constant, terms in blocks
+            each.symbol * (each.constant + sum(k * chosen[n] for n, k in each.coefficients.items()))
+            for each in spec.blocks
         )
 
 
-def parsed(text):
-    try:
-        return tm2rnn.parse(text)
-    except tm2rnn.SpecError as error:
-        if "ambiguous" not in error.message:
-            raise
-        return None
-
-
-@given(randoms)
-def test_the_network_accepts_exactly_the_members(random):
-    blocks, bounds, text = random_pattern(random)
-    spec = parsed(text)
-    assume(spec)
+@given_afresh(languages())
+def test_the_network_accepts_exactly_the_members(spec):
     words = ["".join(w) for size in range(LONGEST + 1) for w in product(spec.alphabet, repeat=size)]
 
     accepted = {each.string for each in tm2rnn.score(spec, words).scores if each.accepted}
 
-    assert accepted == {each for each in members(blocks, bounds) if len(each) <= LONGEST}
+    assert accepted == {each for each in members(spec) if len(each) <= LONGEST}
 
 
-@given(randoms)
-def test_every_stage_gives_the_verdicts_and_chances_of_the_membership_test(random):
-    spec = parsed(random_pattern(random)[2])
-    assume(spec)
-
+@given_afresh(languages())
+def test_every_stage_gives_the_verdicts_and_chances_of_the_membership_test(spec):
     assert tm2rnn.check(spec, all_inputs=4, random=4, stages=True).divergence is None
 
 
-@given(randoms)
-def test_the_membership_test_knows_which_tokens_can_lead_to_a_member(random):
-    blocks, bounds, text = random_pattern(random)
-    spec = parsed(text)
-    assume(spec)
-    ended = [each + "$" for each in members(blocks, bounds)]
+@given_afresh(languages(), randoms)
+def test_the_membership_test_knows_which_tokens_can_lead_to_a_member(spec, random):
+    ended = [each + "$" for each in members(spec)]
     word, oracle = random.choice(ended)[:LONGEST], Membership(spec)
 
     matches = oracle.start()
     for at, token in enumerate(word):
-        viable = {each for each, weight in oracle.weights(matches).items() if weight > 1e-6}
+        weights = oracle.weights(matches).items()
+        viable = {each for each, weight in weights if weight != exact_weight(spec.epsilon)}
         assert viable == {each[at] for each in ended if each.startswith(word[:at])}
         matches = oracle.after(matches, token)
 
 
-def test_most_random_patterns_are_readable_and_some_are_not():
-    assert (
-        120 < sum(parsed(random_pattern(Random(seed))[2]) is not None for seed in range(200)) < 195
-    )
+def test_a_pattern_is_refused_only_if_it_needs_guessing():
+    def is_readable(symbols, exponents):
+        pattern = " ".join(map("^".join, zip(symbols, exponents, strict=True)))
+        try:
+            return bool(tm2rnn.parse(f"language l\nstrings {pattern}"))
+        except tm2rnn.SpecError as error:
+            if "ambiguous" not in error.message:
+                raise
+            return False
+
+    exponents = ["".join(each) for each in product("1nm", repeat=3)]
+    refused = {
+        symbols: {each for each in exponents if not is_readable(symbols, each)}
+        for symbols in ("abc", "aab", "aba")
+    }
+
+    assert refused == {
+        "abc": set(),
+        "aab": {"nm1", "nmn", "nmm", "mn1", "mnn", "mnm"},
+        "aba": {"nn1", "nnm", "nm1", "nmn", "mm1", "mmn", "mn1", "mnm"},
+    }
 
 
 @pytest.mark.parametrize(

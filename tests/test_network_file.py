@@ -7,13 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 import pytest
-from generators import random_circuit, random_machine, randoms
+from generators import given_afresh, machine_runs, randoms
 from hypothesis import given, settings
 from plain_network import hidden_states, level, symbols
 
 import tm2rnn
 from tm2rnn.network.reading import read_network
 from tm2rnn.network.writing import format_network
+from tm2rnn.strategies import circuits
 
 FIXTURES = Path(__file__).parent / "fixtures"
 VERSION_1 = FIXTURES / "mixed-v1.json"
@@ -47,13 +48,14 @@ def test_the_file_alone_is_enough_to_run_and_decode():
     assert level(counter["numbers"]["value"], hidden) == 4
 
 
-@given(randoms)
-def test_networks_read_back_as_they_were_written(random):
-    machine, word, head = random_machine(random)
+@settings(max_examples=70)
+@given_afresh(machine_runs(), circuits())
+def test_networks_read_back_as_they_were_written(run, circuit):
+    machine, word, head = run
 
     for network in (
         tm2rnn.compile(machine, input=word, head=head),
-        tm2rnn.compile(random_circuit(random)),
+        tm2rnn.compile(circuit),
     ):
         assert read_network(format_network(network), "x") == network
 

@@ -1,11 +1,11 @@
 from textwrap import dedent
 
-from generators import random_circuit, randoms
-from hypothesis import given
+from generators import given_afresh, randoms
 
 import tm2rnn
 from tm2rnn.circuit import passes
 from tm2rnn.circuit.text import format_circuit
+from tm2rnn.strategies import circuits
 
 
 def after(each_pass, body):
@@ -59,20 +59,12 @@ def test_dead_units_go():
     assert after(passes.remove_dead_units, body) == ["relu x = [a]", "relu y = x", "logit end = y"]
 
 
-@given(randoms)
-def test_passes_and_pairing_preserve_every_step(random):
-    circuit = random_circuit(random)
-    words = [random.choices("ab", k=12) for _ in range(2)]
+@given_afresh(circuits(), randoms)
+def test_passes_and_pairing_preserve_every_step(circuit, random):
+    words = [random.choices(circuit.alphabet, k=12) for _ in range(2)]
 
     assert tm2rnn.check(circuit, inputs=words, stages=True).divergence is None
     assert tm2rnn.check(circuit, inputs=words, optimize=False).divergence is None
-
-
-@given(randoms)
-def test_the_text_form_reads_back(random):
-    circuit = random_circuit(random)
-
-    assert tm2rnn.parse(format_circuit(circuit)) == circuit
 
 
 def test_the_plain_pairing_has_two_neurons_a_unit():

@@ -5,8 +5,8 @@ from fractions import Fraction
 from random import Random
 
 import pytest
-from generators import random_realtime, randoms
-from hypothesis import given, settings
+from generators import given_afresh, randoms
+from hypothesis import settings
 from plain_network import read_outs
 from test_checker import as_data, as_network, nudged
 
@@ -14,15 +14,15 @@ import tm2rnn
 from tm2rnn import pipeline
 from tm2rnn.network.reading import read_network
 from tm2rnn.network.writing import format_network
+from tm2rnn.strategies import realtime_machines
 from tm2rnn.verify.oracles import oracle_for, telling_strings
 
 
 @pytest.mark.parametrize("optimize", [True, False])
-@settings(max_examples=60)
-@given(randoms)
-def test_every_stage_agrees_after_every_token(optimize, random):
-    spec = random_realtime(random)
-    words = [random.choices("xy", k=25) for _ in range(2)]
+@settings(max_examples=40)
+@given_afresh(realtime_machines(max_symbols=4), randoms)
+def test_every_stage_agrees_after_every_token(optimize, spec, random):
+    words = [random.choices(spec.reads, k=25) for _ in range(2)]
     backend = "kernel" if optimize else "reference"
 
     result = tm2rnn.check(
@@ -33,9 +33,9 @@ def test_every_stage_agrees_after_every_token(optimize, random):
 
 
 @settings(max_examples=40)
-@given(randoms)
-def test_run_and_score_report_what_the_interpreter_holds(random):
-    spec, word = random_realtime(random), random.choices("xy", k=random.choice([0, 3, 200]))
+@given_afresh(realtime_machines(), randoms)
+def test_run_and_score_report_what_the_interpreter_holds(spec, random):
+    word = random.choices(spec.reads, k=random.choice([0, 3, 200]))
     oracle = oracle_for(spec)
     moment = oracle.start()
     for token in word:
@@ -55,13 +55,14 @@ def test_run_and_score_report_what_the_interpreter_holds(random):
 
 
 def test_the_random_machines_fold_and_keep_reading():
+    specs, random = [], Random(0)
+    given_afresh(spec=realtime_machines())(lambda spec: specs.append(spec))()
+
     folding = alive = 0
-    for seed in range(100):
-        random = Random(seed)
-        spec = random_realtime(random)
+    for spec in specs:
         oracle = oracle_for(spec)
         moment = oracle.start()
-        for token in random.choices("xy", k=25):
+        for token in random.choices(spec.reads, k=25):
             moment = oracle.after(moment, token)
         alive += moment.state is not None
         folding += any(

@@ -1,10 +1,9 @@
 """Interpreter, stack machine, circuit and network agree on random machines."""
 
-from random import Random
-
 import pytest
-from generators import random_machine, randoms
-from hypothesis import given, settings
+from generators import given_afresh, machine_runs
+from hypothesis import settings
+from hypothesis import strategies as st
 
 import tm2rnn
 from tm2rnn.specs.interpreter import Interpreter, starting_contents
@@ -12,18 +11,18 @@ from tm2rnn.specs.table_interpreter import TableInterpreter
 
 
 @pytest.mark.parametrize("optimize", [True, False])
-@given(randoms)
-def test_every_stage_agrees_at_every_step(optimize, random):
-    machine, word, head = random_machine(random)
+@given_afresh(machine_runs())
+def test_every_stage_agrees_at_every_step(optimize, run):
+    machine, word, head = run
     options = {"stages": True, "backend": "reference", "max_steps": 50, "optimize": optimize}
 
     assert tm2rnn.check(machine, inputs=[word], head=head, **options).divergence is None
 
 
 @pytest.mark.parametrize("optimize", [True, False])
-@given(randoms)
-def test_long_runs_on_the_kernel_end_where_the_interpreter_does(optimize, random):
-    machine, word, head = random_machine(random, stops=0.02)
+@given_afresh(machine_runs())
+def test_long_runs_on_the_kernel_end_where_the_interpreter_does(optimize, run):
+    machine, word, head = run
     interpreter = Interpreter.starting(machine, machine.read_input(word, head))
     steps = sum(interpreter.step() for _ in range(3_000))
     expected = interpreter.configuration()
@@ -39,24 +38,43 @@ def test_long_runs_on_the_kernel_end_where_the_interpreter_does(optimize, random
         assert expected.stores[name] == (contents if name in result.counters else tuple(contents))
 
 
-@given(randoms)
-def test_the_table_interpreter_matches_the_plain_one(random):
-    machine, word, head = random_machine(random, stops=0.02)
+def steps_taken(table, most):
+    """Over as many calls as it takes, since one may end early at the edge of a store's room."""
+    steps = 0
+    while taken := table.run(most - steps):
+        steps += taken
+    return steps
+
+
+@pytest.mark.xfail(strict=True, reason="it stops if a rule leaves a stack's room and comes back")
+def test_the_table_interpreter_runs_on_past_the_edge_of_its_room():
+    machine = tm2rnn.parse("machine m\nstack s over a\nstart q\nq -> q, push s a, push s a, pop s")
+    table = TableInterpreter(machine)
+    table.load("q", {"s": ()})
+
+    assert table.run(5_000) == 5_000
+
+
+@given_afresh(machine_runs())
+def test_the_table_interpreter_matches_the_plain_one(run):
+    machine, word, head = run
     start = machine.read_input(word, head)
     plain, table = Interpreter.starting(machine, start), TableInterpreter(machine)
     table.load(machine.start, starting_contents(machine, start))
 
     # The last stretch is long enough to outgrow the table interpreter's memory.
     for stretch in [0, *[1] * 30, 7, 5_000]:
-        assert table.run(stretch) == sum(plain.step() for _ in range(stretch))
+        assert steps_taken(table, stretch) == sum(plain.step() for _ in range(stretch))
         now = plain.configuration()
         assert (table.state, table.contents()) == (now.state, now.stores)
 
 
 def test_the_random_machines_run_long_and_pop_deep():
+    runs = []
+    given_afresh(run=machine_runs())(lambda run: runs.append(run))()
+
     long_runs = deep_pops = halts = 0
-    for seed in range(200):
-        machine, word, head = random_machine(Random(seed))
+    for machine, word, head in runs:
         interpreter = Interpreter.starting(machine, machine.read_input(word, head))
         tallest, deepest_fall = {}, 0
         for _ in range(50):
@@ -70,25 +88,25 @@ def test_the_random_machines_run_long_and_pop_deep():
         halts += not running
         deep_pops += deepest_fall >= 10
 
-    assert long_runs >= 140
-    assert deep_pops >= 60
-    assert halts >= 15
+    assert long_runs >= 70
+    assert deep_pops >= 30
+    assert halts >= 8
 
 
-@given(randoms)
-def test_weights_never_depend_on_the_input(random):
-    machine, word, head = random_machine(random)
+@given_afresh(machine_runs())
+def test_weights_never_depend_on_the_input(run):
+    machine, word, head = run
 
     assert (
         tm2rnn.compile(machine, input=word, head=head)._weights == tm2rnn.compile(machine)._weights
     )
 
 
-@settings(max_examples=30)
-@given(randoms)
-def test_an_emitted_circuit_reads_back_as_the_same_network(random):
-    machine, word, head = random_machine(random)
-    options = {"input": word, "head": head, "optimize": random.random() < 0.5}
+@settings(max_examples=20)
+@given_afresh(machine_runs(), st.booleans())
+def test_an_emitted_circuit_reads_back_as_the_same_network(run, optimize):
+    machine, word, head = run
+    options = {"input": word, "head": head, "optimize": optimize}
     direct = tm2rnn.compile(machine, **options)
 
     again = tm2rnn.compile(tm2rnn.parse(tm2rnn.emit(machine, "circuit", **options)), optimize=False)

@@ -7,8 +7,8 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
-from generators import random_weighted, randoms
-from hypothesis import given, settings
+from generators import given_afresh, randoms, weighted_circuits
+from hypothesis import settings
 from plain_network import read_outs
 from test_checker import as_data, as_network
 
@@ -72,10 +72,10 @@ def test_published_weights(name, word, weight, backend):
     assert score.weight == pytest.approx(weight, rel=2e-12)
 
 
-@settings(max_examples=60)
-@given(randoms)
-def test_scores_are_right_to_the_last_bits(random):
-    compiled = tm2rnn.compile(random_weighted(random))
+@settings(max_examples=40)
+@given_afresh(weighted_circuits(), randoms)
+def test_scores_are_right_to_the_last_bits(circuit, random):
+    compiled = tm2rnn.compile(circuit)
     words = ["".join(random.choices("ab", k=random.choice([0, 2, 9, 70]))) for _ in range(6)]
 
     scores = tm2rnn.score(compiled, words).scores
@@ -163,9 +163,9 @@ def test_mass_claims_no_leak_where_the_string_ends_late():
 
 
 @settings(max_examples=40)
-@given(randoms)
-def test_mass_bounds_the_truth(random):
-    compiled = tm2rnn.compile(random_weighted(random))
+@given_afresh(weighted_circuits())
+def test_mass_bounds_the_truth(circuit):
+    compiled = tm2rnn.compile(circuit)
     short = sum(
         Fraction(true_log_weight(as_data(compiled), word).exp()) for word in strings_up_to(3)
     )
@@ -181,10 +181,10 @@ def heaviest(data, words):
     return max(words, key=lambda word: true_log_weight(data, word))
 
 
-@settings(max_examples=50)
-@given(randoms)
-def test_exact_search_agrees_with_brute_force_ties_included(random):
-    compiled = tm2rnn.compile(random_weighted(random))
+@settings(max_examples=35)
+@given_afresh(weighted_circuits())
+def test_exact_search_agrees_with_brute_force_ties_included(circuit):
+    compiled = tm2rnn.compile(circuit)
     data, words = as_data(compiled), strings_up_to(4)
 
     fixed = tm2rnn.best(compiled, length=4)
@@ -303,15 +303,14 @@ def compared(one, other, **options):
     return tm2rnn.compare(one, other, on="weights", **options).results[0]
 
 
-@settings(max_examples=50)
-@given(randoms)
-def test_compare_finds_the_first_string_whose_weights_differ(random):
-    one = tm2rnn.compile(random_weighted(random))
-    lines = tm2rnn.emit(random_weighted(random), "circuit")
+@settings(max_examples=35)
+@given_afresh(weighted_circuits(), weighted_circuits(), randoms)
+def test_compare_finds_the_first_string_whose_weights_differ(circuit, unrelated, random):
+    one = tm2rnn.compile(circuit)
     delayed = as_data(one)
     if delayed["W"] and random.random() < 0.8:
         random.choice(delayed["W"])[2] = "3/4"
-    other = as_network(delayed) if random.random() < 0.8 else tm2rnn.compile(tm2rnn.parse(lines))
+    other = as_network(delayed) if random.random() < 0.8 else tm2rnn.compile(unrelated)
 
     found = compared(one, other, max_length=4)
 

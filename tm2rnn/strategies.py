@@ -13,7 +13,7 @@ A falsifying example shows it in the language, ready to paste.
 from tm2rnn.extras import require_extra
 
 # Before any import that needs it.
-require_extra("hypothesis", "tm2rnn.strategies")
+require_extra("hypothesis.lowlevel", "tm2rnn.strategies")
 
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -132,6 +132,7 @@ def assert_equivalent(
     target: Spec | Network,
     function: Callable[[Any], object],
     *,
+    store: str | None = None,
     symbols: Sequence[str] | None = None,
     inputs: SearchStrategy[InputLike] | None = None,
     max_examples: int = 200,
@@ -143,9 +144,9 @@ def assert_equivalent(
 ) -> None:
     """Raise AssertionError, with a shrunk input, unless the network answers as the function does.
 
-    A bool from the function is compared with the verdict. Anything else is compared with a
-    machine's output store, or with its input store if it declares no output. A run that does not
-    halt has given no answer, and fails.
+    A bool from the function is compared with the verdict. Anything else is compared with what
+    `store` holds at the end: by default a machine's output, or its input store if it has none.
+    A run that does not halt has given no answer, and fails.
 
     The shortest inputs over `symbols` are tried, and then `max_examples` drawn ones. A strategy in
     `inputs` replaces both kinds.
@@ -159,7 +160,7 @@ def assert_equivalent(
     run = partial(
         pipeline.run, network, max_steps=max_steps, backend=backend, device=device, dtype=dtype
     )
-    comparison = Comparison(target, network, function, run)
+    comparison = Comparison(target, network, function, run, store)
     if inputs is None:
         domain = Domain.of(target, symbols)
         drawn = draw_inputs(target, domain, _INPUT_SIZE)

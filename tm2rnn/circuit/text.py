@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from tm2rnn.affine import Affine
-from tm2rnn.exact import Rational
+from tm2rnn.exact import Rational, rounded_logarithm, size_in_bits
 from tm2rnn.inputs import BOUNDARY
 from tm2rnn.printable import paragraphs, quoted, word, words
 
 if TYPE_CHECKING:
     from tm2rnn.circuit.model import Circuit
+
+_LONG_NUMBER_BITS = 100
+# A float's exp is good to about 15 digits, which tells such fractions apart.
+_GREATEST_LOGARITHM, _GREATEST_DENOMINATOR = 30, 1_000
 
 
 def format_circuit(circuit: Circuit) -> str:
@@ -49,4 +55,14 @@ def _sum(form: Affine[str], tokens: Iterable[tuple[str, Rational]] = ()) -> str:
 
 
 def _term(name: str, size: Rational) -> str:
+    if argument := _logarithm_of(size):
+        return f"ln({argument})" + (f" * {name}" if name else "")
     return name if name and size == 1 else f"{size} {name}".rstrip(" ")
+
+
+def _logarithm_of(size: Rational) -> Rational | None:
+    """The simple number whose ln is read as exactly this long one, if there is one."""
+    if size_in_bits(size) < _LONG_NUMBER_BITS or not 0 < size < _GREATEST_LOGARITHM:
+        return None
+    guess = Rational(Fraction(math.exp(size)).limit_denominator(_GREATEST_DENOMINATOR))
+    return guess if rounded_logarithm(guess) == size else None

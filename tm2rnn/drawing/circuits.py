@@ -8,8 +8,8 @@ from hypothesis.strategies import SearchStrategy
 
 from tm2rnn.affine import Affine
 from tm2rnn.circuit.model import Activation, Circuit, Unit
-from tm2rnn.drawing.plans import PICKS, Slots, alphabets, optional, pick, slot_numbers
-from tm2rnn.exact import Rational, binary_places
+from tm2rnn.drawing.plans import PICKS, Slots, alphabets, optional, pick, slot_numbers, slots
+from tm2rnn.exact import ONE, ZERO, Rational, binary_places
 from tm2rnn.inputs import BOUNDARY
 
 _WEIGHTS = ("1", "1", "1", "-1", "-1", "2", "1/2", "-1/2", "1/4", "-3/8", "-1/3", "2/7")
@@ -31,6 +31,9 @@ class _UnitPlan(NamedTuple):
     tokens: Sequence[tuple[int, Rational]]
     initial: Rational
     twin_of: int | None
+
+
+_IDLE = _UnitPlan("relu", _FormPlan((), ZERO), (), ZERO, None)
 
 
 def draw_circuits(
@@ -55,7 +58,7 @@ def draw_circuits(
     return st.builds(
         _build,
         alphabets(alphabet),
-        st.tuples(units, *[optional(units, 55)] * (most_units - 1)),
+        slots(units, optional(units, 55), most_units, _IDLE),
         st.tuples(*(optional(forms, percent) for percent in _PROBES.values())),
         logits,
     )
@@ -78,7 +81,7 @@ def _build(
         if plan.twin_of is not None:
             plan = plans[plan.twin_of]
         heard = {pick(tokens, number): weight for number, weight in plan.tokens}
-        initial = min(plan.initial, Rational(1)) if plan.activation == "sat" else plan.initial
+        initial = min(plan.initial, ONE) if plan.activation == "sat" else plan.initial
         return Unit(plan.activation, form(plan.drive), heard, initial)
 
     return Circuit(

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
 from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
-from tm2rnn.drawing.plans import PICKS, Slots, optional, pick, slot_numbers
+from tm2rnn.drawing.plans import PICKS, Slots, chances, optional, pick, slot_numbers
 from tm2rnn.specs.interpreter import holds
 from tm2rnn.specs.parts import Counter, Guard, Stack, Store, Tape, Test
 
@@ -17,12 +17,11 @@ Leaf = TypeVar("Leaf")
 Guards: TypeAlias = tuple[Guard, ...] | Literal["otherwise"]
 Seen: TypeAlias = str | int | None
 
-_ROLLS = st.integers(0, 99)
 _SPLITS_BY_DEPTH = (85, 50, 15)
 """In percent, as are gaps."""
 _GAPS_BEFORE_OTHERWISE = 30
 _CONSTANTS = (0, 0, 0, 1, 1, 2, 2, 3, 4, 5, 6, 12)
-_OPPOSITES: Sequence[tuple[Test, Test]] = (("=", "!="), (">", "<="), ("<", ">="))
+_OPPOSITE: Mapping[Test, Test] = {"=": "!=", "<=": ">", ">=": "<"}
 
 
 class Question(NamedTuple):
@@ -70,15 +69,13 @@ def _trees(
     leaves: SearchStrategy[Leaf], asked: SearchStrategy[Question], splits: Sequence[int], gaps: int
 ) -> SearchStrategy[Split[Leaf] | Leaf | None]:
     below = _trees(leaves, asked, splits[1:], gaps) if splits else st.nothing()
-    least_split = 100 - splits[0] if splits else 100
-    least_leaf = max(1, least_split * gaps // 100)
+    is_split, is_filled = chances(splits[0] if splits else 0), chances(100 - gaps)
 
     @st.composite
     def tree(draw: st.DrawFn) -> Split[Leaf] | Leaf | None:
-        roll = draw(_ROLLS)
-        if roll >= least_split:
+        if draw(is_split):
             return Split(draw(asked), draw(below), draw(below))
-        return draw(leaves) if roll >= least_leaf else None
+        return draw(leaves) if draw(is_filled) else None
 
     return tree()
 
@@ -90,8 +87,16 @@ class _Known(NamedTuple):
     guards: tuple[Guard, ...] = ()
 
 
-def cases(decision: Decision[Leaf], stores: Slots[Store]) -> Iterator[tuple[Guards, Leaf]]:
-    yield from _leaves(decision.tree, stores, {})
+def cases(
+    decision: Decision[Leaf], stores: Slots[Store], unless: Guard | None = None
+) -> Iterator[tuple[Guards, Leaf]]:
+    """No leaf of the tree holds where the guard `unless` does."""
+    known = {
+        store.name: _failing(unless, store)
+        for store in stores.parts
+        if unless and store.name == unless.store
+    }
+    yield from _leaves(decision.tree, stores, known)
     if decision.otherwise is not None:
         yield "otherwise", decision.otherwise
 
@@ -108,10 +113,9 @@ def _leaves(
     tree: Split[Leaf] | Leaf | None, stores: Slots[Store], known: dict[str, _Known]
 ) -> Iterator[tuple[Guards, Leaf]]:
     if isinstance(tree, Split):
-        yes, *no = _answers(tree.question, stores, known)
-        yield from _leaves(tree.yes, stores, yes)
-        if no:
-            yield from _leaves(tree.no, stores, no[0])
+        branches: list[Split[Leaf] | Leaf | None] = [tree.yes, tree.no]
+        for branch, then in zip(branches, _answers(tree.question, stores, known), strict=False):
+            yield from _leaves(branch, stores, then)
     elif tree is not None:
         yield _guards(known), tree
 
@@ -137,6 +141,13 @@ def _answers(
     return [{**known, store.name: side} for side in sides]
 
 
+def _failing(guard: Guard, store: Store) -> _Known:
+    possible = [seen for seen in _everything(store) if not holds(guard, seen)]
+    if not isinstance(store, Counter):
+        return _Known(possible, _allowing(store, possible))
+    return _Known(possible, (replace(guard, test=_OPPOSITE[guard.test]),))
+
+
 def _everything(store: Store) -> Sequence[Seen]:
     if isinstance(store, Counter):
         return range(max(_CONSTANTS) + 2)
@@ -145,7 +156,7 @@ def _everything(store: Store) -> Sequence[Seen]:
 
 def _split_counts(question: Question, store: Counter, before: _Known) -> list[_Known]:
     constant, sides = pick(_CONSTANTS, question.value), []
-    for test in pick(_OPPOSITES, question.test):
+    for test in pick(list(_OPPOSITE.items()), question.test):
         guard = Guard(store.name, test, constant + (test in ("<", ">=")))
         possible = [count for count in before.possible if holds(guard, count)]
         sides.append(_Known(possible, (guard,) if test == "=" else (*before.guards, guard)))

@@ -17,9 +17,9 @@ from tm2rnn.configuration import without_trailing
 from tm2rnn.drawing.inputs import Domain
 from tm2rnn.errors import InputError, NetworkError
 from tm2rnn.inputs import Input, InputLike, read_symbols
-from tm2rnn.layout.model import StoreLayout
+from tm2rnn.layout.model import PARTS, StoreLayout
 from tm2rnn.loading import Spec
-from tm2rnn.names import cite, counted, spell
+from tm2rnn.names import cite, counted, listing, spell
 from tm2rnn.network.model import Network
 from tm2rnn.observing import RunResult
 from tm2rnn.specs.machine import Machine
@@ -38,6 +38,19 @@ class Comparison:
     network: Network
     function: Callable[[Any], object]
     run: Callable[[InputLike], RunResult]
+    store_name: str | None
+
+    def __post_init__(self) -> None:
+        if self.store_name is not None and self.store_name not in self._stores:
+            raise InputError(
+                f"{cite(self.network.name)} has no store {cite(str(self.store_name))}",
+                hint=f"choose one of {listing(self._stores)}" if self._stores else "leave it out",
+            )
+
+    @property
+    def _stores(self) -> dict[str, StoreLayout[int]]:
+        layout = self.network._layout
+        return {store.name: store for store in layout.stores} if layout else {}
 
     def differs(self, given: InputLike) -> bool:
         return self.mismatch(given) is not None
@@ -46,7 +59,7 @@ class Comparison:
         """How the two differ on this input, or None if they agree."""
         returned = self._call(given)
         expected: Answer
-        if isinstance(returned, bool | np.bool_):
+        if isinstance(returned, bool | np.bool_) and self.store_name is None:
             if "accept" not in self.network._probes:
                 raise InputError(
                     f"the function returned {returned}, "
@@ -72,7 +85,16 @@ class Comparison:
             f"{cite(self.network.name)} differs from "
             f"{name if name.isidentifier() else 'the function'} in {what}\n"
             f"  input:    {given!r}\n  expected: {expected!r}\n  found:    {found}"
-        )
+        ) + self._hint_on_blanks(given)
+
+    def _hint_on_blanks(self, given: InputLike) -> str:
+        store = self.network._layout.input_store if self.network._layout else None
+        if not store or store.blank is None or isinstance(given, int):
+            return ""
+        if store.blank not in read_symbols(given, store.symbols, store.name):
+            return ""
+        others = _as_word([symbol for symbol in store.symbols if symbol != store.blank], store)
+        return f"\nhint: to keep the blank out of the inputs, pass symbols={others!r}"
 
     def _call(self, given: InputLike) -> object:
         try:
@@ -83,7 +105,9 @@ class Comparison:
             raise
 
     def _output_store(self, returned: object) -> StoreLayout[int]:
-        """The declared output, or else the store that took the input."""
+        """The one named, or else the declared output, or else the one that took the input."""
+        if self.store_name is not None:
+            return self._stores[self.store_name]
         layout, name = self.network._layout, cite(self.network.name)
         if not (layout and layout.input_store and self.network._is_machine):
             raise InputError(
@@ -93,13 +117,14 @@ class Comparison:
         if "output" not in self.network._probes:
             return layout.input_store
         if isinstance(self.target, Machine):
-            return next(store for store in layout.stores if store.name == self.target.output)
+            return self._stores[str(self.target.output)]
         # A network file does not name its output, but the probe is that store's number.
         probe = self.network._probes["output"]
-        stores = [store for store in layout.stores if probe in store.numbers.values()]
+        stores = [store for store in layout.stores if probe == store.numbers[PARTS[store.kind][-1]]]
         if len(stores) != 1:
             raise InputError(
-                f"the weights of {name} do not tell which store is its output", hint="give its spec"
+                f"the weights of {name} do not tell which store is its output",
+                hint="pass store=NAME",
             )
         return stores[0]
 
@@ -114,7 +139,7 @@ def _as_contents(returned: object, store: StoreLayout[int]) -> Answer:
             f"the function returned {returned!r}, "
             f"which {store.kind} {cite(store.name)} cannot hold",
             hint=f"return {'an int' if store.kind == 'counter' else 'a str or a list of symbols'}, "
-            "or True or False for a verdict",
+            "or name another store with store=NAME",
         )
     assert isinstance(returned, Sequence)
     cells = tuple(returned)

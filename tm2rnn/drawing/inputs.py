@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, product
-from typing import NamedTuple, TypeAlias
+from itertools import chain, count, islice, product
+from typing import TypeAlias
 
 from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
-from tm2rnn.drawing.members import Word, member_finder
-from tm2rnn.drawing.plans import optional
+from tm2rnn.drawing.members import member_finder
+from tm2rnn.drawing.plans import chances, optional
 from tm2rnn.errors import InputError
 from tm2rnn.inputs import Input, InputLike, InputStore, read_symbols
 from tm2rnn.loading import Spec
@@ -19,7 +19,8 @@ from tm2rnn.specs.machine import Machine
 
 Drawn: TypeAlias = str | list[str] | int
 
-_REPEATS = st.sampled_from([1, 1, 1, 1, 2, 3, 5, 8, 13, 34])
+_EDITS = st.sampled_from([(1, 0), (1, 1), (0, 1)])
+"""How many symbols go and come: a deletion, a replacement or an insertion."""
 
 
 @dataclass(frozen=True)
@@ -64,50 +65,39 @@ def input_store(target: Spec | Network) -> InputStore | None:
     return target.input_store if isinstance(target, Machine) else None
 
 
-class _Edit(NamedTuple):
-    """Inserts, deletes or replaces one symbol."""
-
-    place: int
-    removed: int
-    added: Word
-
-    def apply(self, word: Word) -> Word:
-        at = len(word) - self.place % (len(word) + 1)
-        return word[:at] + self.added + word[at + self.removed :]
-
-
 def draw_inputs(target: Spec | Network, domain: Domain, most: int) -> SearchStrategy[Input]:
+    """Draws only what it will use, or Hypothesis would take many equal inputs for new ones."""
     if domain.is_count:
         return st.integers(0, most).map(lambda number: Input(count=number))
-    if not domain.symbols:
+    if not (domain.symbols and most):
         return st.just(Input())
     symbols = st.sampled_from(domain.symbols)
-    words = _words(symbols, most)
-    if not (member_near := member_finder(target, domain.symbols, most)):
-        return words.map(Input)
+    member_near = member_finder(target, domain.symbols, most)
+    steered, edited, pieces = chances(75), chances(45), _pieces(symbols, most)
 
-    places, one = st.integers(0, most), st.tuples(symbols)
-    edits = st.builds(_Edit, places, st.just(1), st.just(())) | st.builds(
-        _Edit, places, st.integers(0, 1), one
-    )
+    @st.composite
+    def inputs(draw: st.DrawFn) -> Input:
+        word = islice(chain.from_iterable(iter(lambda: draw(pieces), [])), most)
+        if not (member_near and draw(steered)):
+            return Input(tuple(word))
+        member = list(member_near(word))
+        if draw(edited):
+            at = draw(st.integers(0, len(member)))
+            removed, added = draw(_EDITS) if at < len(member) else (0, 1)
+            member[at : at + removed] = [draw(symbols) for _ in range(added)]
+        return Input(tuple(member[:most]))
 
-    def build(word: Word, steering: int, edit: _Edit | None) -> Input:
-        if not steering:
-            return Input(word)
-        member = member_near(word)
-        return Input(edit.apply(member)[:most] if edit else member)
-
-    return st.builds(build, words, st.integers(0, 4), optional(edits, 45))
+    return inputs()
 
 
-def _words(symbols: SearchStrategy[str], most: int) -> SearchStrategy[Word]:
-    """Short pieces, some repeated, which reach long words and deep counts in few draws."""
+def _pieces(symbols: SearchStrategy[str], most: int) -> SearchStrategy[list[str]]:
+    """A few symbols, perhaps repeated, so that few draws go far. An empty piece is the end."""
+    goes_on = chances(85)
+    few = st.lists(symbols, min_size=1, max_size=1) | st.lists(symbols, min_size=1, max_size=6)
+    repeats = optional(st.integers(1, max(1, most // 2)), 35)
 
-    def build(pieces: Sequence[tuple[list[str], int]], length: int) -> Word:
-        word = tuple(symbol for piece, times in pieces for symbol in piece * times)
-        return word[:length]
+    @st.composite
+    def pieces(draw: st.DrawFn) -> list[str]:
+        return draw(few) * (draw(repeats) or 1) if draw(goes_on) else []
 
-    piece = symbols.map(lambda symbol: [symbol]) | st.lists(symbols, min_size=1, max_size=6)
-    repeats = _REPEATS if most <= 100 else _REPEATS | st.integers(1, most // 2)
-    pieces = st.lists(st.tuples(piece, repeats), min_size=1)
-    return st.builds(build, pieces, st.integers(0, most))
+    return pieces()

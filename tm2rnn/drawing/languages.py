@@ -8,7 +8,7 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
-from tm2rnn.drawing.plans import EPSILONS, PICKS, optional, pick
+from tm2rnn.drawing.plans import EPSILONS, PICKS, optional, pick, slots
 from tm2rnn.errors import SpecError
 from tm2rnn.specs.language import Block, Language
 
@@ -57,9 +57,8 @@ def draw_languages(
                 language = _with_block(language, plan, alphabet, names)
         return replace(language, epsilon=epsilon)
 
-    return st.builds(
-        build, st.tuples(blocks, *[optional(blocks, 80)] * (most_blocks - 1)), EPSILONS
-    )
+    plainest = _BlockPlan(0, 0, None, ())
+    return st.builds(build, slots(blocks, optional(blocks, 80), most_blocks, plainest), EPSILONS)
 
 
 def _with_block(

@@ -4,9 +4,9 @@ Every search is bounded and has no chance in it, so that Hypothesis can replay a
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from heapq import heappop, heappush
-from itertools import count, islice, product
+from itertools import islice, product, takewhile
 from random import Random
 from typing import TypeAlias
 from zlib import crc32
@@ -19,15 +19,16 @@ Word: TypeAlias = tuple[str, ...]
 
 _MOMENTS_A_TOKEN = 8
 _SHORT_WORDS = 400
-_GROWTH_TRIALS = 3_000
-_STEPS_TO_FIND_ONE, _STEPS_TO_GROW = 3_000, 100_000
-_STEPS_A_RUN = 2_000
+_LONGEST_FEW = 6
+_LONG_WORDS, _LONG = 3, 12
+# Budgets, in steps of the machine. Growing goes on only while it keeps finding members.
+_STEPS_TO_SEED, _STEPS_A_MEMBER, _MOST_STEPS = 2_000, 1_500, 25_000
 
 
 def member_finder(
     target: Spec | Network, symbols: Sequence[str], most: int
-) -> Callable[[Word], Word] | None:
-    """Maps a word to a member of at most this length, where one can be found."""
+) -> Callable[[Iterator[str]], Word] | None:
+    """Turns symbols into a member of at most this length, where one can be found."""
     if reader := reader_for(target):
         return _Steering(reader, symbols, most).member_near
     if judge := judge_for(target):
@@ -36,17 +37,17 @@ def member_finder(
 
 
 class _Steering:
-    """For a reader of tokens: follows the word as far as it may, and then heads for a member."""
+    """For a reader of tokens: follows the symbols as far as it may, and then heads for a member."""
 
     def __init__(self, reader: Reader, symbols: Sequence[str], most: int) -> None:
         self._reader = reader
         self._symbols = symbols
         self._most = most
         self._start = reader.start()
-        self._after = lru_cache(maxsize=4096)(reader.after)
+        self._hopeful = lru_cache(maxsize=4096)(self._find_hopeful)
 
-    def member_near(self, word: Word) -> Word:
-        path = list(self._walk(word))
+    def member_near(self, wishes: Iterator[str]) -> Word:
+        path = list(islice(self._walk(wishes), self._most))
         taken = tuple(token for token, _ in path)
         if self._nearest is None:
             return taken
@@ -60,14 +61,21 @@ class _Steering:
     def _nearest(self) -> Word | None:
         return self._completion(self._start, self._most)
 
-    def _walk(self, word: Word) -> Iterator[tuple[str, Hashable]]:
-        """Passes over the tokens after which all would be lost."""
+    def _walk(self, wishes: Iterator[str]) -> Iterator[tuple[str, Hashable]]:
+        """Takes no token after which all is lost, and uses up no wish where there is no choice."""
         moment = self._start
-        for token in word:
-            following = self._after(moment, token)
-            if self._reader.backlog(following) is not None:
-                moment = following
-                yield token, moment
+        while hopeful := self._hopeful(moment):
+            if len(hopeful) == 1 and not self._reader.accepts(moment):
+                wish = None
+            elif (wish := next(wishes, None)) is None:
+                return
+            token = wish if wish in hopeful else next(iter(hopeful))
+            moment = hopeful[token]
+            yield token, moment
+
+    def _find_hopeful(self, moment: Hashable) -> dict[str, Hashable]:
+        following = {token: self._reader.after(moment, token) for token in self._symbols}
+        return {t: then for t, then in following.items() if self._reader.backlog(then) is not None}
 
     def _completion(self, start: Hashable, room: int) -> Word | None:
         """Best first, by backlog."""
@@ -79,10 +87,10 @@ class _Steering:
             *_, word, moment = heappop(frontier)
             if self._reader.accepts(moment):
                 return word
-            for token in self._symbols if len(word) < room else ():
-                following = self._after(moment, token)
-                if following not in seen and (owed := self._reader.backlog(following)) is not None:
+            for token, following in self._hopeful(moment).items():
+                if len(word) < room and following not in seen:
                     seen.add(following)
+                    owed = self._reader.backlog(following) or 0
                     heappush(frontier, (owed, len(seen), (*word, token), following))
         return None
 
@@ -91,51 +99,50 @@ class _Nursery:
     """For a machine, which judges only whole words: grows long members out of short ones."""
 
     def __init__(self, judge: Judge, symbols: Sequence[str], most: int) -> None:
+        self._judge = judge
         self._symbols = symbols
         self._most = most
+        self._random = Random(0)
         self._steps = 0
 
-        @cache
-        def accepts(word: Word) -> bool:
-            accepted, steps = judge(word, _STEPS_A_RUN)
-            self._steps += steps + len(word) + 1
-            return accepted
-
-        self._accepts = accepts
-
-    def member_near(self, word: Word) -> Word:
-        """One that is no longer than the word, so that both shrink together."""
+    def member_near(self, wishes: Iterator[str]) -> Word:
+        """One that is no longer than the wishes, so that both shrink together."""
+        word = tuple(wishes)
         if not self._members:
             return word
-        fitting = [each for each in self._members if len(each) <= len(word)] or self._members[:1]
+        fitting = [each for each in self._members if len(each) <= len(word)][-_LONGEST_FEW:]
+        if not fitting:
+            return self._members[0]
         return fitting[crc32(repr(word).encode()) % len(fitting)]
 
     @cached_property
     def _members(self) -> list[Word]:
         """Shortest first. None at all if they are so common that any word will do."""
-        members = []
+        for _ in range(_LONG_WORDS):
+            if self._accepts(tuple(self._random.choices(self._symbols, k=min(self._most, _LONG)))):
+                return []
         words = (w for size in range(self._most + 1) for w in product(self._symbols, repeat=size))
-        for word in islice(words, _SHORT_WORDS):
-            if self._accepts(word):
-                members.append(word)
-            if self._steps > _STEPS_TO_FIND_ONE:
-                break
-        random = Random(0)
-        trial_words = (random.choices(self._symbols, k=min(self._most, 16)) for _ in count())
-        if not members or any(self._accepts(tuple(w)) for w in islice(trial_words, 4)):
-            return []
-        for _ in range(_GROWTH_TRIALS):
-            if self._steps > _STEPS_TO_GROW:
-                break
-            word = self._grown(
-                random.choice(members[-8:] if random.getrandbits(1) else members), random
-            )
+        affordable = takewhile(lambda _: self._steps < _STEPS_TO_SEED, islice(words, _SHORT_WORDS))
+        members = list(filter(self._accepts, affordable))
+        budget = self._steps + _STEPS_A_MEMBER
+        while members and self._steps < min(budget, _MOST_STEPS):
+            # Half of the parents are recent, so that words grow long.
+            word = self._grown(self._random.choice(self._random.choice([members, members[-3:]])))
+            self._steps += 1
             if len(word) <= self._most and word not in members and self._accepts(word):
                 members.append(word)
+                budget += _STEPS_A_MEMBER
         return sorted(members, key=len)
 
-    def _grown(self, word: Word, random: Random) -> Word:
-        """With a symbol or two more, at the ends or anywhere; or followed by itself."""
+    def _accepts(self, word: Word) -> bool:
+        """Quadratic time is allowed, which is what one tape needs for most simple languages."""
+        accepted, steps = self._judge(word, 2 * (len(word) + 4) ** 2)
+        self._steps += steps + len(word) + 1
+        return accepted
+
+    def _grown(self, word: Word) -> Word:
+        """Followed by itself, or with a few more symbols: at both ends, or anywhere."""
+        random = self._random
         move = random.randrange(8)
         if move == 0:
             return word + word

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
 from hypothesis import strategies as st
+from hypothesis.lowlevel import weighted_booleans
 from hypothesis.strategies import SearchStrategy
 
 Part = TypeVar("Part")
@@ -13,7 +14,6 @@ Named = TypeVar("Named")
 PICKS = st.integers(0, 11)
 """For `pick`. Twelve values fall evenly on one, two, three, four or six options."""
 
-_PERCENTS = st.integers(0, 99)
 EPSILONS = st.sampled_from(["1e-9", "1e-9", "1e-9", "1e-30", "1/1024"])
 
 
@@ -23,17 +23,27 @@ def pick(options: Sequence[Part], number: int) -> Part:
 
 def chances(percent: int) -> SearchStrategy[bool]:
     """True about that often. Shrinks to False."""
-    return _PERCENTS.map(lambda roll: roll >= 100 - percent)
+    return weighted_booleans(p=percent / 100)
 
 
 def optional(parts: SearchStrategy[Part], percent: int) -> SearchStrategy[Part | None]:
     """A part about that often. Shrinks to None."""
-    return _optional(parts, 100 - percent)
+    return _optional(parts, chances(percent))
 
 
 @st.composite
-def _optional(draw: st.DrawFn, parts: SearchStrategy[Part], least_roll: int) -> Part | None:
-    return draw(parts) if draw(_PERCENTS) >= least_roll else None
+def _optional(
+    draw: st.DrawFn, parts: SearchStrategy[Part], present: SearchStrategy[bool]
+) -> Part | None:
+    return draw(parts) if draw(present) else None
+
+
+def slots(
+    first: SearchStrategy[Part], later: SearchStrategy[Part | None], count: int, plainest: Part
+) -> SearchStrategy[Sequence[Part | None]]:
+    """At least one part. The first is nearly always there, but the shrinker can remove it too."""
+    drawn = st.tuples(optional(first, 99), *[later] * (count - 1))
+    return drawn.map(lambda plans: plans if any(plans) else (plainest,))
 
 
 def alphabets(given: tuple[str, ...] | None) -> SearchStrategy[tuple[str, ...]]:
@@ -57,5 +67,5 @@ class Slots(Generic[Named]):
         return pick(self.parts, bisect_left(self._slots, slot))
 
 
-def slot_numbers(slots: int) -> SearchStrategy[int]:
-    return st.integers(0, max(slots - 1, 0))
+def slot_numbers(count: int) -> SearchStrategy[int]:
+    return st.integers(0, max(count - 1, 0))

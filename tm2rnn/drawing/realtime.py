@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
 from tm2rnn.drawing.decisions import Decision, Guards, Question, all_of, cases, decisions, questions
-from tm2rnn.drawing.plans import EPSILONS, Slots, alphabets, chances, optional, pick
+from tm2rnn.drawing.plans import EPSILONS, Slots, alphabets, chances, optional, pick, slots
 from tm2rnn.drawing.stores import (
     Move,
     Sizes,
@@ -44,8 +44,8 @@ class _StatePlan(NamedTuple):
 def draw_realtime_machines(
     sizes: Sizes, alphabet: tuple[str, ...] | None
 ) -> SearchStrategy[Realtime]:
-    move = moves(sizes)
-    steps = st.builds(_Step, chances(45), move, st.lists(optional(move, 96), max_size=2))
+    move, most_others = moves(sizes), 1 if alphabet is None else min(len(alphabet) - 1, 2)
+    steps = st.builds(_Step, chances(45), move, st.lists(optional(move, 96), max_size=most_others))
     stepping = decisions(steps, sizes.stores, depth=2, gaps=2)
     accept = st.lists(st.lists(questions(sizes.stores), max_size=2), max_size=2)
     weights: SearchStrategy[Sequence[Weight | None]] = st.lists(
@@ -58,7 +58,7 @@ def draw_realtime_machines(
         _build,
         alphabets(alphabet),
         store_plans(sizes),
-        st.tuples(first, *[later] * (sizes.states - 1)),
+        slots(first, later, sizes.states, _StatePlan(None, (), None)),
         EPSILONS,
     )
 

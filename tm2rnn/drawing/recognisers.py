@@ -3,16 +3,17 @@
 from collections.abc import Callable, Hashable
 from typing import Any, Protocol, TypeAlias
 
+from tm2rnn import pipeline
 from tm2rnn.affine import Vector, total
 from tm2rnn.backends.sparse import SparseLayer
-from tm2rnn.circuit.model import Circuit
 from tm2rnn.exact import Rational, binary_places
 from tm2rnn.inputs import BOUNDARY, Input
 from tm2rnn.loading import Spec
-from tm2rnn.lowering.to_network import lower_to_network
 from tm2rnn.network.model import Network, with_input
 from tm2rnn.specs.interpreter import Interpreter
+from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.realtime import Realtime
 from tm2rnn.verify.oracles import oracle_for
 
 Judge: TypeAlias = Callable[[tuple[str, ...], int], tuple[bool, int]]
@@ -31,9 +32,9 @@ def reader_for(target: Spec | Network) -> Reader | None:
     """None unless the target reads tokens."""
     if isinstance(target, Machine):
         return None
-    if not isinstance(target, Circuit | Network):
+    if isinstance(target, Realtime | Language):
         return oracle_for(target)
-    network = lower_to_network(target) if isinstance(target, Circuit) else target
+    network = pipeline.compile(target)
     if network._is_machine or "accept" not in network._probes:
         return None
     return _NetworkReader(network)

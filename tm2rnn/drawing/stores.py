@@ -3,7 +3,7 @@
 from collections import Counter as Tally
 from collections.abc import Iterator, Sequence
 from string import ascii_lowercase
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
@@ -12,7 +12,7 @@ from tm2rnn.drawing.plans import PICKS, Slots, optional, pick, slot_numbers
 from tm2rnn.inputs import StoreKind
 from tm2rnn.specs.parts import Action, Counter, Stack, Store, Tape, Verb
 
-_MOST_ACTIONS = 9
+_ACTIONS_A_STORE, _MOST_ACTIONS = 3, 9
 _AMOUNTS = (1, 1, 1, 1, 1, 2, 2, 2, 3, 4, 7, 0)
 # Neurons grow with the number of words that one rule can pop.
 _MOST_POPPED_WORDS = 40
@@ -36,10 +36,8 @@ class StorePlan(NamedTuple):
     blank: int
 
 
-class ActionPlan(NamedTuple):
-    store: int
-    verb: int
-    value: int
+ActionPlan: TypeAlias = tuple[int, int, int]
+"""A store's slot, and picks of a verb and a value. Bare tuples are the quickest to draw."""
 
 
 class Move(NamedTuple):
@@ -55,8 +53,9 @@ def store_plans(sizes: Sizes) -> SearchStrategy[tuple[StorePlan | None, ...]]:
 
 
 def moves(sizes: Sizes) -> SearchStrategy[Move]:
-    actions = st.builds(ActionPlan, slot_numbers(sizes.stores), PICKS, PICKS)
-    return st.builds(Move, slot_numbers(sizes.states), st.lists(actions, max_size=_MOST_ACTIONS))
+    actions = st.tuples(slot_numbers(sizes.stores), PICKS, PICKS)
+    most = min(_ACTIONS_A_STORE * sizes.stores, _MOST_ACTIONS)
+    return st.builds(Move, slot_numbers(sizes.states), st.lists(actions, max_size=most))
 
 
 def build_stores(plans: Sequence[StorePlan | None]) -> Slots[Store]:
@@ -77,13 +76,13 @@ def build_stores(plans: Sequence[StorePlan | None]) -> Slots[Store]:
 def build_actions(move: Move, stores: Slots[Store], most_pops: int) -> Iterator[Action]:
     """Leaves out a tape's second move, and pops that would make the network large."""
     shifts: Tally[str] = Tally()
-    for plan in move.actions if stores.parts else ():
-        store = stores[plan.store]
-        verb = pick(_VERBS[store.kind], plan.verb)
+    for slot, verb_pick, value_pick in move.actions if stores.parts else ():
+        store = stores[slot]
+        verb = pick(_VERBS[store.kind], verb_pick)
         if isinstance(store, Counter):
-            yield Action(verb, store.name, pick(_AMOUNTS, plan.value))
+            yield Action(verb, store.name, pick(_AMOUNTS, value_pick))
         elif verb in ("push", "write"):
-            yield Action(verb, store.name, pick(store.symbols, plan.value))
+            yield Action(verb, store.name, pick(store.symbols, value_pick))
         else:
             shifts[store.name] += 1
             is_few = len(store.symbols) ** shifts[store.name] <= _MOST_POPPED_WORDS

@@ -130,7 +130,7 @@ def _rules_by_state(machine: Automaton, rules: Iterable[Rule]) -> Iterator[list[
     for group in grouped.values():
         yield _aligned(
             (_left_side(machine, rule), ", ".join([word(rule.target), *map(_action, rule.actions)]))
-            for rule in sorted(group, key=lambda rule: rule.is_otherwise)
+            for rule in group
         )
 
 
@@ -183,11 +183,11 @@ def _accept_clauses(machine: Realtime) -> Iterator[str]:
 
 
 def _outcomes(clause: Clause) -> str:
-    weights = clause.weights
-    are_even = all(exact_weight(weight) == 1 for weight in weights.values())
+    """A weight that was left out is the int 1, where one that was written is a string."""
     return ", ".join(
-        ("end" if token == BOUNDARY else word(token)) + ("" if are_even else f" {_number(weight)}")
-        for token, weight in weights.items()
+        ("end" if token == BOUNDARY else word(token))
+        + ("" if weight == 1 else f" {_number(weight)}")
+        for token, weight in clause.weights.items()
     )
 
 
