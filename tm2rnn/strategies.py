@@ -30,6 +30,7 @@ from tm2rnn.drawing.equivalence import Comparison, search_domain, search_strateg
 from tm2rnn.drawing.inputs import Domain, draw_inputs
 from tm2rnn.drawing.languages import draw_languages
 from tm2rnn.drawing.machines import draw_machines
+from tm2rnn.drawing.programs import draw_programs
 from tm2rnn.drawing.realtime import draw_realtime_machines
 from tm2rnn.drawing.stores import Sizes
 from tm2rnn.errors import InputError, SpecError
@@ -38,6 +39,7 @@ from tm2rnn.loading import Spec
 from tm2rnn.network.model import Network
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime, check_alphabet
 
 __all__ = [
@@ -46,6 +48,7 @@ __all__ = [
     "inputs",
     "languages",
     "machines",
+    "programs",
     "realtime_machines",
     "specs",
 ]
@@ -60,10 +63,12 @@ _GREATEST = {
     "max_symbols": 6,
     "max_blocks": 16,
     "max_variables": 8,
+    "max_rows": 50,
     "max_units": 100,
     "max_size": 100_000,
 }
 _MOST_TOKENS = 12
+_MOST_BINARY_VARIABLES = 64
 
 
 def machines(
@@ -107,6 +112,17 @@ def circuits(
     if not isinstance(dyadic, bool):
         raise InputError(f"dyadic must be True or False, not {dyadic!r}")
     return draw_circuits(max_units, _tokens(alphabet), dyadic)
+
+
+def programs(
+    *, max_variables: int = 6, max_rows: int = 5, huge: bool = True
+) -> SearchStrategy[Program]:
+    """0-1 programs, with ranges and fixed variables. `huge` allows coefficients up to 2**300."""
+    require_natural(max_variables, "max_variables", least=1, most=_MOST_BINARY_VARIABLES)
+    _check_sizes(0, max_rows=max_rows)
+    if not isinstance(huge, bool):
+        raise InputError(f"huge must be True or False, not {huge!r}")
+    return draw_programs(max_variables, max_rows, huge)
 
 
 def specs(*, dyadic: bool = False) -> SearchStrategy[Spec]:

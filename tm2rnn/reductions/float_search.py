@@ -6,9 +6,10 @@ add up to at most 1/(2t), the two allowances move it by little more than 1/2, so
 the one case for the other. Its usual t of 1e-6 serves sums up to 500,000, and 1e-7 up to 5,000,000,
 where a double's own error is still 200 times smaller than t.
 
-That is not enough: given nearly equal coefficients of 40,000 and more, it calls about one solvable
-program in 5,000 infeasible. So a row `is_safe` only if no coefficient is past 10,000 either, and a
-refutation needs two runs that agree, with presolve and without. It is good evidence, but no proof.
+That is not enough. Given large and nearly equal coefficients, HiGHS 1.16.1 calls about one solvable
+program in 5,000 infeasible, and without presolve it has been seen to do so only past 100,000. So a
+row `is_safe` only if no coefficient is past 10,000 either, and a refutation needs two runs that
+agree, with presolve and without. It is then good evidence, but no proof.
 """
 
 import math

@@ -79,7 +79,7 @@ def _in_floats(program: Program, deadline: float) -> Solution:
                 False,
                 None,
                 "HiGHS ruled out every assignment in floating point, with presolve and without, "
-                "from rows whose numbers are too small for its tolerances to matter.",
+                "from rows whose numbers are small enough for its tolerances.",
             )
     if unsafe is None:
         return Solution(None, None, "")

@@ -2,7 +2,7 @@
 
 import re
 
-from tm2rnn.errors import Diagnostic, Span, SpecError
+from tm2rnn.errors import Diagnostic, SpecError
 from tm2rnn.exact import Rational
 from tm2rnn.names import cite
 from tm2rnn.readers.programs.building import ProgramBuilder
@@ -16,8 +16,10 @@ _LABEL = r"[^\s+\-*^<>=:\[\]]++\s*+:"
 _NUMBER = r"(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?+"
 _NAME = r"[^\s+\-*^<>=:\[\]]++"
 _TOKEN = re.compile(rf"{_LABEL}|({_NUMBER})|{_NAME}")
-_CONSTANT = re.compile(rf"{_LABEL}|({_NUMBER})(?=\s*+(?:[+-]|\Z))|{_NUMBER}|{_NAME}")
-_SENSE = re.compile(r"^[ \t]*+((?:min|max)(?:imi[sz]e|imum)?)(?!\S)", re.I | re.M)
+_TERM_END = re.compile(
+    rf"{_LABEL}|(?P<constant>{_NUMBER})(?=\s*+(?:[+-]|\Z))|{_NUMBER}|(?P<variable>{_NAME})"
+)
+_SENSE = re.compile(r"^[ \t]*+((?:min|max)(?:imi[sz]e|imum)?)\b", re.I | re.M)
 _SECTION = re.compile(
     r"^[ \t]*+(?:subject\s+to|such\s+that|s\.?t\.?|bounds?|bin(?:ary|aries)?|gen(?:erals?)?|end)"
     r"(?!\S)",
@@ -43,7 +45,10 @@ def read_lp(file: ProgramFile, objective_bound: Rational | None) -> Program:
     builder = ProgramBuilder()
     for at, (name, terms, low, high) in enumerate(model.rows):
         builder.add_row(None if name == f"HiGHS_R{at}" else name, terms, low, high, file.span(1))
-    objective = model.objective._replace(span=_check_objective(file, text))
+    sense = _SENSE.search(text)
+    if objective_bound is not None:
+        _refuse_sums_in_floats(file, text, sense.end() if sense else 0)
+    objective = model.objective._replace(span=file.between(*sense.span(1)) if sense else None)
     settle_objective(builder, objective, objective_bound, file.filename)
     return builder.program(file.stem, model.variables, model.fixed)
 
@@ -58,13 +63,15 @@ def _refuse_repeated_names(file: ProgramFile, model: Model) -> None:
         seen.add(row.name)
 
 
-def _check_objective(file: ProgramFile, text: str) -> Span | None:
-    """Where it begins. HiGHS would add up its constants in floating point, without a warning."""
-    if not (sense := _SENSE.search(text)):
-        return None
-    following = _SECTION.search(text, sense.end())
-    tokens = _CONSTANT.finditer(text, sense.end(), following.start() if following else len(text))
-    if len(constants := [token for token in tokens if token[1]]) > 1:
-        span = file.between(*constants[1].span())
-        raise SpecError("the objective has a second constant", span, "write their sum")
-    return file.between(*sense.span(1))
+def _refuse_sums_in_floats(file: ProgramFile, text: str, start: int) -> None:
+    """HiGHS adds up an objective's constants, and its terms in one variable, without a warning."""
+    following = _SECTION.search(text, start)
+    seen = set()
+    for token in _TERM_END.finditer(text, start, following.start() if following else len(text)):
+        if token.lastgroup is None:
+            continue
+        what = f"term in {cite(token[0])}" if token["variable"] else "constant"
+        if (key := token["variable"]) in seen:
+            span = file.between(*token.span())
+            raise SpecError(f"the objective has a second {what}", span, "write their sum")
+        seen.add(key)
