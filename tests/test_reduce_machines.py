@@ -191,7 +191,7 @@ def test_a_write_that_fails_midway_leaves_the_old_instance(failing_move, tmp_pat
         (["ilp", "sample:pick_one", "--gap", "1.5"], "at least 2"),
         (["ilp", "sample:pick_one", "--gap", "3", "--padded"], "choose one"),
         (["ilp", "sample:pick_one", "--input", "010"], "only a machine takes an input"),
-        (["ilp", "sample:pick_one", "--time-limit", "nan"], "number of seconds"),
+        (["ilp", "sample:pick_one", "--time-limit", "nan"], "0 or more seconds"),
         (["best-string", "sample:bb4", "--guided"], "only a 0-1 program"),
         (["primes", "0"], "1 or more"),
         (["primes", "three"], "how many primes"),

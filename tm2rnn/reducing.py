@@ -1,6 +1,5 @@
 """`reduce`: a 0-1 program, a machine or some primes, as a question about a network."""
 
-import math
 from typing import Literal, TypeAlias, get_args
 
 from tm2rnn import limits
@@ -96,7 +95,5 @@ def _from_program(program: Spec, form: Form, gap: Rational, time_limit: float) -
             f"{cite(program.name)} is not a 0-1 program",
             hint="give an 'ilp' spec, or an MPS, LP, OPB or CNF file",
         )
-    if not isinstance(time_limit, int | float) or math.isnan(time_limit) or time_limit < 0:
-        raise InputError(f"the time limit must be a number of seconds, not {time_limit!r}")
     network = program_network(program, form, gap)
     return program_instance(program, form, network, solve(program, time_limit=time_limit))

@@ -43,7 +43,7 @@ def reduce(
     guided: Guided = False,
     time_limit: Annotated[
         float,
-        typer.Option("--time-limit", metavar="SECONDS", help="For solving a program; 0 skips it."),
+        typer.Option("--time-limit", metavar="SECONDS", help="For solving a program."),
     ] = limits.DEFAULT_SOLVING_SECONDS,
     given: Input = None,
     input_file: InputFile = None,

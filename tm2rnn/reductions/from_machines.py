@@ -57,20 +57,21 @@ def machine_instance(
         return _with_threshold(instance, fate.steps if fate.halts else None)
     if fate.halts and not asks_for_halting:
         length = max(fate.steps - 1, 0)
-        evidence = (
-            f"{instance.evidence}; the first string that is not uniform has length {length:,}"
-        )
+        evidence = f"{instance.evidence} The first string to differ has length {length:,}."
         return replace(instance, witness=_spelt_out(length), evidence=evidence)
     return instance
 
 
 def primes_instance(how_many: int) -> Instance:
-    primes = pulses.first_primes(how_many)
+    return instance_of_primes(pulses.first_primes(how_many))
+
+
+def instance_of_primes(primes: list[int]) -> Instance:
     circuit, pulse_time = pulses.primes_circuit(primes), prod(primes) + 1
     instance = Instance(
         question="best-string",
         answer=True,
-        evidence=f"by construction, the pulse comes at step {_number(pulse_time)}",
+        evidence=f"By construction, the pulse comes at step {_number(pulse_time)}.",
         network=lower_to_network(circuit),
         source=circuit,
     )
@@ -89,7 +90,7 @@ def _with_threshold(instance: Instance, pulse_time: int | None) -> Instance:
     verdict = (
         "is too long to spell out" if witness is None else "beats the threshold in the network"
     )
-    evidence = f"{instance.evidence}; the best string has length {_number(length)}, and {verdict}"
+    evidence = f"{instance.evidence} The best string has length {_number(length)}, and {verdict}."
     return replace(instance, witness=witness, evidence=evidence)
 
 
@@ -123,13 +124,13 @@ def _states_that_can_stop(machine: StackMachine) -> set[str]:
 def _evidence(fate: Fate) -> str:
     steps = counted(fate.steps, "step")
     if fate.halts:
-        return f"the machine halts after {steps}, and the network's pulse comes then"
+        return f"The machine halts after {steps}, and the network's pulse comes then."
     if fate.halts is None:
-        return f"the machine was still running after {steps}, and was not seen to repeat itself"
+        return f"The machine was still running after {steps}, and was not seen to repeat itself."
     if fate.period:
         again = counted(fate.period, "step")
-        return f"the machine never halts: its configuration after {steps} recurs {again} later"
+        return f"The machine never halts: its configuration after {steps} recurs {again} later."
     return (
-        f"the machine never halts: after {steps} it is in state {cite(fate.state)}, "
-        "from which no rules lead to a state where it can stop"
+        f"The machine never halts: after {steps} it is in state {cite(fate.state)}, "
+        "from which no rules lead to a state where it can stop."
     )

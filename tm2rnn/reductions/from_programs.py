@@ -44,7 +44,7 @@ def program_instance(
         witness = string_for(solution.bits, form)
         if not (program.is_solved_by(solution.bits) and beats(network, witness, threshold)):
             raise AssertionError(f"the witness for {cite(program.name)} is wrong")
-        evidence += "; the witness beats the threshold in the network"
+        evidence += " It beats the threshold in the network."
     return Instance(
         question="best-string",
         threshold=str(threshold),

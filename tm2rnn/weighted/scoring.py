@@ -47,11 +47,17 @@ def score_strings(
         return list(map(to_float, softmax_at(logits, levels).log_chances))
 
     steps, is_accepted = np.zeros(len(stream) - 1), np.zeros(len(stream) - 1, bool)
+    recent: dict[int, tuple[object, list[float]]] = {}
     recorder, done = prepare(network, backend, [*features, *accept]), 0
     for distinct, indices in recorder.record(network._initial, stream[:-1]) if strings else ():
         here = slice(done, done := done + len(indices))
-        # A last row serves the steps that are UNKNOWN.
-        tables = [*(log_chances(as_key(row[: len(features)])) for row in distinct), unknown]
+        # Hashing many features is slow, so a row that recurs at once is known by its identity.
+        recent = {
+            id(row): recent.get(id(row)) or (row, log_chances(as_key(row[: len(features)])))
+            for row in distinct
+        }
+        # A last table serves the steps that are UNKNOWN.
+        tables = [*(recent[id(row)][1] for row in distinct), unknown]
         steps[here] = np.array(tables)[indices, tokens[1:][here]]
         if accept:
             is_accepted[here] = np.array([*(row[-1] == 1 for row in distinct), False])[indices]

@@ -114,11 +114,22 @@ def to_restart(columns: Columns, hidden: Vector[int], like: State) -> Restart:
     )
 
 
-def to_recording(rows: Ints, state: State) -> Recording:
-    numbers: dict[tuple[int, ...], int] = {}
-    indices = [numbers.setdefault(row, len(numbers)) for row in map(tuple, rows.tolist())]
-    one = 1 << state.fraction_bits
-    return Recording([tuple([Rational(head, one) for head in row]) for row in numbers], indices)
+class Transcriber:
+    """Makes recordings. Read-outs that the one before had too are the same object again."""
+
+    def __init__(self) -> None:
+        self._before: dict[tuple[bytes, int], tuple[Rational, ...]] = {}
+
+    def __call__(self, rows: Ints, fraction_bits: int) -> Recording:
+        numbers: dict[bytes, int] = {}
+        indices = [numbers.setdefault(row.tobytes(), len(numbers)) for row in rows]
+        keys = [(row, fraction_bits) for row in numbers]
+        self._before = {key: self._before.get(key) or _levels(*key) for key in keys}
+        return Recording(list(self._before.values()), indices)
+
+
+def _levels(row: bytes, fraction_bits: int) -> tuple[Rational, ...]:
+    return tuple([Rational(head, 1 << fraction_bits) for head in memoryview(row).cast("q")])
 
 
 def reclaim_limbs(state: State) -> State:

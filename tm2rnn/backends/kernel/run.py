@@ -37,6 +37,7 @@ class Kernel:
         run = KernelRun(self, opened, Tokens(stream[1:], boundary))
         most_rows = min(self.steps_a_call, _VALUES_A_RECORDING // (self._read_outs + 1) + 1)
         rows = np.zeros((min(most_rows, len(stream)), self._read_outs), np.int64)
+        transcribe = packing.Transcriber()
         while (started := run.steps) < len(stream):
             state = run.state
             if state is None:
@@ -48,7 +49,7 @@ class Kernel:
             restart = packing.to_restart(self.columns, opened, state)
             room = rows[: len(stream) - started]
             status = loops.record(self.matrix, state, run.first_tokens, boundary, restart, room)
-            yield packing.to_recording(rows[: run.steps - started], state)
+            yield transcribe(rows[: run.steps - started], state.fraction_bits)
             run.recover(status)
 
 
