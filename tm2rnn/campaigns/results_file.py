@@ -6,7 +6,6 @@ docs/campaigns.md gives the format. Every later release must read what this one 
 import json
 import os
 import sqlite3
-import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from typing import BinaryIO
@@ -19,6 +18,7 @@ from tm2rnn.campaigns.records import Record
 from tm2rnn.errors import InputError
 from tm2rnn.files import PathLike
 from tm2rnn.read_options import ReadOptions
+from tm2rnn.resuming import describe_change, try_lock, writing
 from tm2rnn.verify.checking import Settings
 
 FORMAT, VERSION = "tm2rnn-campaign", 1
@@ -95,25 +95,17 @@ def open_results(path: PathLike, settings: StoredSettings) -> Iterator["ResultsF
     name = os.fspath(path)
     if os.path.exists(name) and not os.path.isfile(name):
         raise InputError(f"cannot keep results in {name}: it is not a regular file")
-    with _writing(name):
+    with writing(name):
         file = open(name, "a+b")  # noqa: SIM115
     try:
         # With no name, SQLite keeps a database in a temporary file, and only its cache in memory.
         with closing(sqlite3.connect("")) as index:
-            with _writing(name):
+            with writing(name):
                 results = ResultsFile(name, file, index, settings)
             yield results
     finally:
         with suppress(OSError):  # Each line is flushed, so any failure has been reported.
             file.close()
-
-
-@contextmanager
-def _writing(name: str) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise InputError(f"cannot write {name}: {error.strerror}") from None
 
 
 class ResultsFile:
@@ -126,7 +118,8 @@ class ResultsFile:
             "CREATE TABLE earlier (spec, digest, start, PRIMARY KEY (spec, digest, start))"
             " WITHOUT ROWID"
         )
-        self._lock()
+        if not try_lock(file):
+            raise InputError(f"another campaign is writing to {name}")
         header = msgspec.json.encode(_Header(FORMAT, VERSION, settings))
         file.seek(0)
         first = file.readline(_LONGEST_HEADER)
@@ -150,24 +143,13 @@ class ResultsFile:
         return self._decoder.decode(self._file.readline())
 
     def append(self, record: Record) -> None:
-        with _writing(self._name):
+        with writing(self._name):
             self._write(msgspec.json.encode(record))
 
     def _write(self, line: bytes) -> None:
         self._file.seek(0, os.SEEK_END)
         self._file.write(line + b"\n")
         self._file.flush()
-
-    def _lock(self) -> None:
-        if sys.platform != "win32":
-            import fcntl
-
-            try:
-                fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f"another campaign is writing to {self._name}") from None
-            except OSError:
-                pass  # Some network file systems have no locks.
 
     def _require_header(self, line: bytes, settings: StoredSettings) -> None:
         envelope = None
@@ -215,6 +197,4 @@ class ResultsFile:
 
 
 def _change(setting: str, then: object, now: object) -> str:
-    if setting == "inputs":
-        return "the inputs differ"
-    return f"{setting} was {json.dumps(then)}, and is now {json.dumps(now)}"
+    return "the inputs differ" if setting == "inputs" else describe_change(setting, then, now)
