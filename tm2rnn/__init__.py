@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from tm2rnn.distribution import compare, mass, sample, score
     from tm2rnn.errors import Error, InputError, Interrupted, NetworkError, SpecError
     from tm2rnn.exporting import export, to_torch
+    from tm2rnn.generating import generate
+    from tm2rnn.grading import grade
     from tm2rnn.loading import list_samples, load, parse
     from tm2rnn.network.model import Network
     from tm2rnn.network.writing import save
@@ -70,6 +72,8 @@ __all__ = [
     "emit",
     "export",
     "from_automata",
+    "generate",
+    "grade",
     "list_samples",
     "load",
     "mass",
@@ -92,6 +96,8 @@ _MODULES = {
     "distribution": ("compare", "mass", "sample", "score"),
     "errors": ("Error", "InputError", "Interrupted", "NetworkError", "SpecError"),
     "exporting": ("export", "to_torch"),
+    "generating": ("generate",),
+    "grading": ("grade",),
     "loading": ("list_samples", "load", "parse"),
     "network.model": ("Network",),
     "network.writing": ("save",),

@@ -12,6 +12,7 @@ from tm2rnn.cli import (
     compiler_commands,
     export_command,
     reduce_command,
+    set_commands,
     weighted_commands,
 )
 from tm2rnn.cli.common import INTERRUPTED
@@ -38,6 +39,8 @@ for command in (
     weighted_commands.mass,
     weighted_commands.compare,
     reduce_command.reduce,
+    set_commands.generate,
+    set_commands.grade,
     compiler_commands.samples,
 ):
     app.command()(command)

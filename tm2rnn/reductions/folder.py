@@ -30,6 +30,8 @@ _ALL_FILES = (
     "network.safetensors",
     "network.onnx",
     "network.npz",
+    "other.safetensors",
+    "other.onnx",
 )
 
 

@@ -1,0 +1,136 @@
+"""`generate`: a seeded set of instances, with their answers in a file of their own."""
+
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import Literal, NoReturn, get_args
+
+from msgspec.structs import replace
+
+from tm2rnn import limits
+from tm2rnn.errors import InputError
+from tm2rnn.exports.floats import float_type
+from tm2rnn.extras import require_extra
+from tm2rnn.files import PathLike
+from tm2rnn.inputs import require_natural
+from tm2rnn.names import cite
+from tm2rnn.reducing import choose_form
+from tm2rnn.reductions.instance import Question
+from tm2rnn.running import Progress, counting
+from tm2rnn.sets.folder import open_set
+from tm2rnn.sets.formats import Export, Family, Settings, instance_name
+from tm2rnn.sets.machines import Machines
+from tm2rnn.sets.making import make
+from tm2rnn.sets.primes import Primes
+from tm2rnn.sets.programs import Programs
+from tm2rnn.specs.parts import Weight
+from tm2rnn.workers.pool import open_pool
+
+_FOR_PROGRAMS = ("variables", "rows", "core", "gap", "padded", "guided")
+_OPTIONS = {
+    "planted": _FOR_PROGRAMS,
+    "infeasible": _FOR_PROGRAMS,
+    "halting": ("states", "steps", "question"),
+    "primes": ("primes", "largest"),
+}
+
+
+@dataclass(frozen=True)
+class GenerateResult:
+    instances: int
+    resumed: int
+    """How many of them were there already."""
+    kept_by_floats: int | None
+    """How many exports are shown to keep the answer. None without exports."""
+
+
+def generate(
+    family: Family,
+    *,
+    n: int,
+    output: PathLike,
+    seed: int = 0,
+    variables: int | None = None,
+    rows: int | None = None,
+    core: int | None = None,
+    gap: Weight | None = None,
+    padded: bool = False,
+    guided: bool = False,
+    states: int | None = None,
+    steps: int | None = None,
+    question: Question | None = None,
+    primes: int | None = None,
+    largest: int | None = None,
+    export: Export | None = None,
+    dtype: Literal["float32", "float64"] | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    progress: Progress | None = None,
+) -> GenerateResult:
+    """Write `n` instances to the folder `output`, or those that it lacks.
+
+    Each depends only on its number, the seed and the family's options. `progress` is called with
+    the number that are complete.
+    """
+    _require_one_of(Family, family, "family")
+    given = {
+        **{"variables": variables, "rows": rows, "core": core},
+        **{"gap": gap, "padded": padded or None, "guided": guided or None},
+        **{"states": states, "steps": steps, "question": question},
+        **{"primes": primes, "largest": largest},
+    }
+    for option, value in given.items():
+        if value is not None and option not in _OPTIONS[family]:
+            raise InputError(
+                f"the option '{option}' does not apply to the family '{family}'",
+                hint=f"its options are {', '.join(_OPTIONS[family])}",
+            )
+    require_natural(n, "the number of instances", least=1, most=limits.SET_INSTANCES)
+    if not isinstance(seed, int):
+        raise InputError(f"the seed must be a whole number, not {seed!r}")
+
+    settings = Settings(family, int(seed), export=export, dtype=_dtype_of(export, dtype))
+    if family == "halting":
+        question = "best-string" if question is None else question
+        _require_one_of(Question, question, "question")
+        settings = replace(settings, question=question, **asdict(Machines.asked_for(states, steps)))
+    elif family == "primes":
+        settings = replace(settings, **asdict(Primes.asked_for(primes, largest, n)))
+    else:
+        form, factor = choose_form(gap, padded, guided)
+        sizes = asdict(Programs.asked_for(variables, rows, core))
+        settings = replace(settings, form=form, gap=str(factor) if form == "gap" else None, **sizes)
+
+    with (
+        counting(progress, "instances") as report,
+        open_pool(jobs, scheduler) as pool,
+        open_set(output, settings, n) as folder,
+    ):
+        report(resumed := folder.complete)
+        for made in pool.map(partial(make, settings), folder.lacking(), if_lost=_give_up):
+            folder.add(made)
+            report(folder.complete)
+    return GenerateResult(n, resumed, folder.kept_by_floats if export else None)
+
+
+def _require_one_of(choices: object, given: str, what: str) -> None:
+    if given not in get_args(choices):
+        known = ", ".join(get_args(choices))
+        raise InputError(f"there is no {what} {cite(str(given))}", hint=f"choose one of {known}")
+
+
+def _dtype_of(export: Export | None, dtype: str | None) -> str | None:
+    if export is None:
+        if dtype is not None:
+            raise InputError("a float type is for an export", hint="ask for safetensors or onnx")
+        return None
+    _require_one_of(Export, export, "export")
+    if export == "onnx":
+        require_extra("onnx", "an ONNX export")
+    return float_type("float32" if dtype is None else str(dtype)).name
+
+
+def _give_up(index: int, how: str) -> NoReturn:
+    raise InputError(
+        f"cannot make {instance_name(index)}: {how}",
+        hint="it may need more memory; the same command resumes the set",
+    )

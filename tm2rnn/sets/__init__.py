@@ -1,0 +1,1 @@
+"""Benchmark sets: seeded families of instances, their folder, and the grading of answers."""

@@ -1,0 +1,96 @@
+"""Opens a set, or the folder of one instance, for grading. It reads nothing outside that folder."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from tm2rnn import limits
+from tm2rnn.errors import InputError
+from tm2rnn.exact import Rational, parse_number
+from tm2rnn.files import PathLike, read_text
+from tm2rnn.loading import load_network
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network
+from tm2rnn.reductions.folder import DESCRIPTION, NETWORK
+from tm2rnn.reductions.instance import Question
+from tm2rnn.sets.formats import ANSWERS, MANIFEST, Answer, Description, Listing, decode
+
+_Line = TypeVar("_Line", Listing, Answer)
+
+
+@dataclass(frozen=True)
+class Case:
+    """An instance whose files are read only if a string calls for them."""
+
+    question: Question
+    truth: bool | None
+    _root: Path
+    _folder: Path
+
+    def network(self) -> Network:
+        return load_network(_file_within(self._root, self._folder / NETWORK))
+
+    def threshold(self) -> Rational:
+        text = _description(self._root, self._folder).threshold
+        try:
+            if (threshold := parse_number(text or "")) > 0:
+                return threshold
+        except ValueError:
+            pass
+        raise InputError(f"{self._folder / DESCRIPTION} has no positive number as its threshold")
+
+
+def read_cases(folder: PathLike) -> dict[str, Case]:
+    """By name, in the manifest's order."""
+    root = Path(folder)
+    if not os.path.isdir(folder):
+        raise InputError(f"{cite(os.fspath(folder))} is not a folder")
+    if not os.path.lexists(root / MANIFEST):
+        if not os.path.lexists(root / DESCRIPTION):
+            raise InputError(
+                f"{root} has neither {MANIFEST} nor {DESCRIPTION}",
+                hint="give a folder that 'generate' or 'reduce' wrote",
+            )
+        alone = _description(root, root)
+        return {Path(os.path.abspath(root)).name: Case(alone.question, alone.answer, root, root)}
+    listings = _by_instance(Listing, root, MANIFEST)
+    if not os.path.lexists(root / ANSWERS):
+        raise InputError(
+            f"{root} has no {ANSWERS}, so its answers are not known",
+            hint="grade against the copy of the set that has that file",
+        )
+    answers = _by_instance(Answer, root, ANSWERS)
+    if lacking := next((name for name in listings if name not in answers), None):
+        raise InputError(f"{root / ANSWERS} has no line for {cite(lacking)}")
+    return {
+        name: Case(each.question, answers[name].answer, root, root / name)
+        for name, each in listings.items()
+    }
+
+
+def _by_instance(kind: type[_Line], root: Path, name: str) -> dict[str, _Line]:
+    path, records = _file_within(root, root / name), dict[str, _Line]()
+    try:
+        with open(path, "rb") as file:
+            for number, line in enumerate(file, start=1):
+                if line.strip():
+                    record = decode(kind, line, where := f"line {number} of {path}")
+                    if records.setdefault(record.instance, record) is not record:
+                        raise InputError(f"{where} repeats {cite(record.instance)}")
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return records
+
+
+def _description(root: Path, folder: Path) -> Description:
+    path = _file_within(root, folder / DESCRIPTION)
+    return decode(Description, read_text(path, limit=limits.NETWORK_BYTES), str(path))
+
+
+def _file_within(root: Path, path: Path) -> Path:
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root)):
+        raise InputError(f"{path} is a link that leads out of {root}")
+    if not os.path.isfile(path):
+        raise InputError(f"{path} is missing, or is not a regular file")
+    return path
