@@ -1,6 +1,7 @@
 """What the property tests need beyond `tm2rnn.strategies`."""
 
 from dataclasses import replace
+from functools import wraps
 from unittest.mock import patch
 
 from hypothesis import given
@@ -22,8 +23,21 @@ def given_afresh(*strategies, **named):
 
     A hundred unrelated machines reach much more of a compiler. They shrink just the same.
     """
-    no_edits = patch.object(ConjectureRunner, "generate_mutations_from", lambda *_: None)
-    return lambda test: no_edits(given(*strategies, **named)(test))
+
+    def decorate(test):
+        plain = given(*strategies, **named)(test)
+
+        @wraps(plain)
+        def afresh(*arguments, **fixtures):
+            # A `settings` or an `example` above this decorator has marked only the wrapper.
+            vars(plain).update(vars(afresh))
+            del plain.__wrapped__
+            with patch.object(ConjectureRunner, "generate_mutations_from", lambda *_: None):
+                plain(*arguments, **fixtures)
+
+        return afresh
+
+    return decorate
 
 
 @st.composite

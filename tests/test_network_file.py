@@ -48,7 +48,6 @@ def test_the_file_alone_is_enough_to_run_and_decode():
     assert level(counter["numbers"]["value"], hidden) == 4
 
 
-@settings(max_examples=70)
 @given_afresh(machine_runs(), circuits())
 def test_networks_read_back_as_they_were_written(run, circuit):
     machine, word, head = run

@@ -19,7 +19,7 @@ from tm2rnn.verify.oracles import oracle_for, telling_strings
 
 
 @pytest.mark.parametrize("optimize", [True, False])
-@settings(max_examples=40)
+@settings(max_examples=60)
 @given_afresh(realtime_machines(max_symbols=4), randoms)
 def test_every_stage_agrees_after_every_token(optimize, spec, random):
     words = [random.choices(spec.reads, k=25) for _ in range(2)]

@@ -102,7 +102,7 @@ def test_weights_never_depend_on_the_input(run):
     )
 
 
-@settings(max_examples=20)
+@settings(max_examples=30)
 @given_afresh(machine_runs(), st.booleans())
 def test_an_emitted_circuit_reads_back_as_the_same_network(run, optimize):
     machine, word, head = run

@@ -72,7 +72,7 @@ def test_published_weights(name, word, weight, backend):
     assert score.weight == pytest.approx(weight, rel=2e-12)
 
 
-@settings(max_examples=40)
+@settings(max_examples=60)
 @given_afresh(weighted_circuits(), randoms)
 def test_scores_are_right_to_the_last_bits(circuit, random):
     compiled = tm2rnn.compile(circuit)
@@ -181,7 +181,7 @@ def heaviest(data, words):
     return max(words, key=lambda word: true_log_weight(data, word))
 
 
-@settings(max_examples=35)
+@settings(max_examples=50)
 @given_afresh(weighted_circuits())
 def test_exact_search_agrees_with_brute_force_ties_included(circuit):
     compiled = tm2rnn.compile(circuit)
@@ -303,7 +303,7 @@ def compared(one, other, **options):
     return tm2rnn.compare(one, other, on="weights", **options).results[0]
 
 
-@settings(max_examples=35)
+@settings(max_examples=50)
 @given_afresh(weighted_circuits(), weighted_circuits(), randoms)
 def test_compare_finds_the_first_string_whose_weights_differ(circuit, unrelated, random):
     one = tm2rnn.compile(circuit)
