@@ -11,6 +11,7 @@ from tm2rnn.circuit import passes
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.circuit.text import format_circuit
 from tm2rnn.errors import InputError
+from tm2rnn.exact import rounded_logarithm
 from tm2rnn.inputs import InputLike
 from tm2rnn.loading import Spec
 from tm2rnn.lowering.program_to_circuit import lower_with_gap
@@ -28,6 +29,7 @@ from tm2rnn.observing import RunResult, Snapshot
 from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import exact_weight
 from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime
 
@@ -73,6 +75,9 @@ class Stages:
     @cached_property
     def network(self) -> Network:
         network = lower_to_network(self.optimized_circuit)
+        if network._weighted and isinstance(self.spec, Realtime | Language):
+            epsilon = exact_weight(self.spec.epsilon)
+            network = replace(network, _ruled_out=rounded_logarithm(epsilon))
         if isinstance(self.spec, Automaton):
             return replace(network, _notation=self.spec.notation)
         return network

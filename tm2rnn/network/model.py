@@ -7,6 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 
 from tm2rnn.affine import Affine, Vector
 from tm2rnn.errors import InputError
+from tm2rnn.exact import Rational
 from tm2rnn.inputs import PLAIN, Input, InputLike, Notation, read_input, read_tokens
 from tm2rnn.layout.encoding import seed_values
 from tm2rnn.layout.model import Layout
@@ -36,6 +37,8 @@ class Network:
     _probes: Mapping[str, Affine[int]] = field(hash=False)
     _layout: Layout[int] | None = field(hash=False)
     _notation: Notation = PLAIN
+    _ruled_out: Rational | None = None
+    """The logit of a token that cannot come next, if the spec rules tokens out."""
 
     @property
     def neurons(self) -> int:

@@ -67,7 +67,7 @@ class _Reader:
         _require(BOUNDARY not in data.alphabet, f"`alphabet` holds '{BOUNDARY}', which is reserved")
         _require_distinct(data.alphabet, "alphabet")
         is_machine = data.layout is not None and not data.layout.realtime
-        notation = data.notation or schema.NotationData()
+        notation, ruled_out = data.notation or schema.NotationData(), data.ruled_out
         transposed = [(token, to, weight) for to, token, weight in data.U]
         return Network(
             Path(filename).stem if data.name is None else data.name,
@@ -84,6 +84,7 @@ class _Reader:
             _probes=self._named_forms(data.probes, "probes"),
             _layout=self._layout(data.layout) if data.layout else None,
             _notation=Notation(notation.space, notation.head_mark, notation.head_fixed),
+            _ruled_out=None if ruled_out is None else self._number(ruled_out, "ruled_out"),
         )
 
     def _number(self, written: schema.Exact, where: str) -> Rational:

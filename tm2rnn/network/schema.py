@@ -83,4 +83,5 @@ class NetworkData(Header):
     name: str | None = None
     units: Natural | None = None
     weighted: bool | None = None
+    ruled_out: Exact | None = None
     notation: NotationData | None = None

@@ -42,6 +42,8 @@ def format_network(network: Network) -> str:
         "probes": _json({name: _form(form) for name, form in network._probes.items()}),
         "layout": _json(network._layout and layout_data(network._layout)),
     }
+    if network._ruled_out is not None:
+        fields["ruled_out"] = _json(str(network._ruled_out))
     if network._notation != PLAIN:
         fields["notation"] = _json(_notation(network._notation))
     return "{\n" + ",\n".join(f' "{key}": {text}' for key, text in fields.items()) + "\n}\n"
