@@ -1,0 +1,283 @@
+"""A set comes to the same bytes however it was made, and is graded by what it holds."""
+
+import json
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from set_helpers import cases, contents, lines, pool_of_this_process
+
+import tm2rnn
+from tm2rnn import generating
+from tm2rnn.sets import folder as set_folder
+from tm2rnn.workers.pool import open_pool
+
+FIXTURE = Path(__file__).parent / "fixtures" / "set-v1"
+FIRST = "instance_000000"
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder_and_this_process(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(generating, "open_pool", pool_of_this_process)
+
+
+def generate(output, n, family="planted", **options):
+    return tm2rnn.generate(family, n=n, output=output, variables=6, **options)
+
+
+def test_a_larger_set_goes_on_from_a_smaller_and_replaces_what_was_deleted(monkeypatch):
+    generate("whole", 5)
+    generate("grown", 3)
+    shutil.rmtree("grown/instance_000001")
+    made, make = [], generating.make
+    monkeypatch.setattr(generating, "make", lambda s, index: made.append(index) or make(s, index))
+
+    result = generate("grown", 5)
+
+    assert (made, result.resumed) == ([1, 3, 4], 2)
+    assert contents("grown") == contents("whole")
+    generate("other", 5, seed=1)
+    sources = [each.read_text().partition("\n")[2] for each in Path().glob("[ow]*/*/source.ilp")]
+    assert len(set(sources)) == 10
+
+
+@pytest.mark.parametrize("kept", [0, 5, -1])
+@pytest.mark.parametrize("append", range(4))
+def test_a_set_stopped_within_any_line_resumes(monkeypatch, append, kept):
+    generate("whole", 2)
+    real, calls = set_folder.SetFolder._append, iter(range(4))
+
+    def cut_short(self, name, line):
+        if next(calls) == append:
+            real(self, name, line[:kept])
+            raise KeyboardInterrupt
+        real(self, name, line)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(set_folder.SetFolder, "_append", cut_short)
+        with pytest.raises(tm2rnn.Interrupted):
+            generate("stopped", 2)
+
+    assert generate("stopped", 2).resumed == append // 2
+    assert contents("stopped") == contents("whole")
+
+
+def test_a_killed_command_with_two_jobs_resumes():
+    arguments = "-m tm2rnn generate planted --variables 6 -n 100000 -o killed --jobs 2"
+    with subprocess.Popen([sys.executable, *arguments.split()]) as process:
+        try:
+            while not Path("killed/instance_000005").exists() and process.poll() is None:
+                time.sleep(0.002)
+            with pytest.raises(tm2rnn.InputError, match="another 'generate'"):
+                generate("killed", 100_000)
+        finally:
+            process.send_signal(signal.SIGKILL)
+    there = list(Path("killed").glob("instance_*"))
+    assert {len(list(each.iterdir())) for each in there} == {3}
+    Path("killed/.tm2rnn-draft/new").mkdir(parents=True)
+
+    assert generate("killed", len(there) + 2).resumed >= len(there) - 1
+
+    generate("whole", len(there) + 2)
+    assert contents("killed") == contents("whole")
+
+
+def test_a_cluster_writes_the_same_bytes(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    generate("here", 4, export="safetensors")
+    monkeypatch.setattr(generating, "open_pool", open_pool)
+    options = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": str(tmp_path)}
+
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as local:
+        generate("there", 4, export="safetensors", scheduler=local.scheduler_address)
+
+    assert contents("there") == contents("here")
+
+
+def keep_one_line(path):
+    Path(path).write_text(Path(path).read_text().splitlines(keepends=True)[0])
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        (None, {"seed": 1}, "seed was 0, and is now 1"),
+        (None, {"guided": True}, 'form was "gap", and is now "guided"'),
+        (None, {"family": "infeasible"}, 'family was "planted"'),
+        (None, {"n": 2}, "already holds 3 instances"),
+        (lambda: Path("set/notes.txt").touch(), {}, "holds 'notes.txt'"),
+        (lambda: Path("set/instance_000003").mkdir(), {}, "holds 'instance_000003'"),
+        (lambda: Path("set/answers.jsonl").unlink(), {}, "has no answers.jsonl"),
+        (lambda: Path("set/answers.jsonl").write_text('{"instance": 1}'), {}, "line 1 of"),
+        (lambda: keep_one_line("set/answers.jsonl"), {}, "no line for instance_000001"),
+        (lambda: keep_one_line("set/manifest.jsonl"), {}, "no line for instance_000001"),
+        (None, {"output": f"set/{FIRST}"}, "not part of a set"),
+        (None, {"output": "set/manifest.jsonl"}, "is not a folder"),
+    ],
+)
+def test_a_folder_that_is_refused_is_untouched(change, options, message):
+    generate("set", 3)
+    if change:
+        change()
+    before = contents("set")
+
+    with pytest.raises(tm2rnn.InputError, match=message):
+        generate(**{"output": "set", "n": 4, **options})
+
+    assert contents("set") == before
+
+
+def grade(folder, *claims):
+    Path("claims.jsonl").write_text("".join(json.dumps(each) + "\n" for each in claims))
+    return tm2rnn.grade(folder, "claims.jsonl")
+
+
+def test_a_set_from_the_first_release_is_graded(cli):
+    grade(
+        FIXTURE,
+        {"instance": "instance_000000", "answer": True, "string": "aaaaaaa"},
+        {"instance": "instance_000001", "answer": False},
+        {"instance": "instance_000002", "answer": True},
+    )
+
+    finished = cli("grade", FIXTURE, "claims.jsonl", "--json")
+
+    result = finished.json
+    assert finished.status == 0
+    assert [each["verdict"] for each in result.pop("instances")] == [
+        "right",
+        "right",
+        "wrong",
+    ]
+    assert result == {
+        "right": 2,
+        "wrong": 1,
+        "missing": 0,
+        "unknown": 0,
+        "without_string": 0,
+    }
+
+
+def test_a_set_from_the_first_release_resumes():
+    shutil.copytree(FIXTURE, "set")
+
+    assert tm2rnn.generate("halting", n=4, output="set", states=2, steps=6, seed=1).resumed == 3
+    assert grade("set").missing == 4
+
+
+def test_every_solution_is_right_and_not_only_the_witness():
+    generate("set", 1, rows=16)
+    ((folder, _, answer),) = cases("set")
+    program, right = tm2rnn.load(folder / "source.ilp"), []
+
+    for string in (f"{number:06b}" for number in range(64)):
+        result = grade("set", {"instance": FIRST, "answer": True, "string": string})
+        assert result.right == 1 - result.wrong == program.is_solved_by(list(map(int, string)))
+        right += [string] * result.right
+
+    assert answer["witness"] in right
+    assert len(right) == 8
+
+
+SOLUTION, OTHER, FOREIGN = "10", "11", "1?"
+
+
+@pytest.mark.parametrize(
+    ("claim", "if_true", "if_not_known"),
+    [
+        ({"answer": True}, "right", "unknown"),
+        ({"answer": False}, "wrong", "unknown"),
+        ({"answer": None}, "unknown", "unknown"),
+        ({"answer": True, "string": SOLUTION}, "right", "right"),
+        ({"string": SOLUTION}, "right", "right"),
+        ({"answer": False, "string": SOLUTION}, "wrong", "wrong"),
+        ({"answer": True, "string": OTHER}, "wrong", "wrong"),
+        ({"answer": True, "string": ""}, "wrong", "wrong"),
+        ({"answer": True, "string": FOREIGN}, "wrong", "wrong"),
+        ({"answer": False, "string": OTHER}, "wrong", "unknown"),
+        ({"answer": None, "string": OTHER}, "unknown", "unknown"),
+    ],
+)
+def test_a_claim_about_a_folder_from_reduce(claim, if_true, if_not_known):
+    tm2rnn.reduce("ilp", tm2rnn.parse("ilp p\nbinary x y\nx + y = 1"), output="one")
+    description = Path("one/instance.json")
+
+    for truth, verdict in ((True, if_true), (None, if_not_known)):
+        description.write_text(json.dumps(json.loads(description.read_text()) | {"answer": truth}))
+        result = grade("one", {"instance": "one", **claim})
+
+        assert [each.verdict for each in result.instances] == [verdict]
+        assert result.without_string == (claim == {"answer": True} and truth is True)
+
+
+def test_false_is_right_with_or_without_the_best_string_found(cli):
+    generate("set", 4, "infeasible")
+    names = [each["instance"] for each in lines("set/manifest.jsonl")]
+    Path("claims.jsonl").write_bytes(
+        f'\ufeff{{"instance": "{names[2]}", "answer": true}}\r\n\r\n'
+        f'{{"instance": "{names[0]}", "answer": false, "string": "000000", "seconds": 2}}\r\n'
+        f'{{"instance": "{names[1]}", "answer": false, "string": null}}'.encode()
+    )
+
+    assert cli("grade", "set", "claims.jsonl") == (
+        0,
+        "2 right, 1 wrong, 1 missing, 0 unknown\ninstance_000002 is wrong: the answer is false\n",
+        "",
+    )
+
+
+@pytest.mark.parametrize(
+    ("second_line", "message"),
+    [
+        ('{"instance": "\\u001b[2J", "answer": true}', "names '\\u001b[2J', and there is no such"),
+        (f'{{"instance": "{FIRST}", "answer": true}}', "as line 1 does"),
+        ('{"instance": "instance_000001", "answer": "yes"}', "got `str` - at `answer`"),
+        ('{"instance": "instance_000001", "string": 101}', "got `int` - at `string`"),
+        ('{"instance": "instance_000001", "anwser": true}', "neither 'answer' nor 'string'"),
+        ('{"instance": "instance_000001", ', "cannot be read"),
+    ],
+)
+def test_a_bad_claim_is_refused_by_its_line(cli, second_line, message):
+    Path("claims.jsonl").write_text(f'{{"instance": "{FIRST}", "answer": true}}\n{second_line}\n')
+
+    finished = cli("grade", FIXTURE, "claims.jsonl")
+
+    assert (finished.status, finished.out) == (2, "")
+    assert "line 2 of claims.jsonl" in finished.err
+    assert message in finished.err
+
+
+def edit(name, old, new):
+    return lambda: Path("set", name).write_text(Path("set", name).read_text().replace(old, new))
+
+
+def link_out():
+    Path("set", FIRST).rename("outside")
+    Path("set", FIRST).symlink_to("../outside")
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda: Path("set/answers.jsonl").unlink(), "has no answers.jsonl"),
+        (lambda: Path("set/manifest.jsonl").unlink(), "neither manifest.jsonl nor instance.json"),
+        (lambda: keep_one_line("set/answers.jsonl"), "no line for 'instance_000001'"),
+        (edit("manifest.jsonl", FIRST, f"../set/{FIRST}"), "line 1 of .* is damaged"),
+        (edit("manifest.jsonl", FIRST, ".."), "line 1 of .* is damaged"),
+        (edit("manifest.jsonl", "000001", "000000"), "line 2 of .* repeats"),
+        (edit("answers.jsonl", '"version":1', '"version":2'), "in version 2 of its format"),
+        (edit(f"{FIRST}/instance.json", '"1/4"', '"0"'), "no positive number"),
+        (link_out, "leads out of set"),
+    ],
+)
+def test_a_damaged_set_is_refused(damage, message):
+    shutil.copytree(FIXTURE, "set")
+    damage()
+
+    with pytest.raises(tm2rnn.InputError, match=message):
+        grade("set", {"instance": FIRST, "string": "a"})
