@@ -230,6 +230,16 @@ def test_lambda_moves_that_drain_the_stack_need_an_ordinary_machine():
     assert members(spec, [*WORDS, "abc", "c"]) == ["b", "ab", "aab", "aaab", "aaaab"]
 
 
+def test_a_pop_too_deep_to_fold_needs_an_ordinary_machine():
+    fill = [("s", "s", "a", "", "A"), ("s", "s", "b", "", "B")]
+    spec = tm2rnn.parse(
+        jflap("pda", [*fill, ("s", "t", "c", "", ""), ("t", "f", "", "AB" * 6, "")], final=["f"])
+    )
+
+    assert isinstance(spec, tm2rnn.Machine)
+    assert members(spec, ["ba" * 6 + "c", "ab" * 6 + "c"]) == ["ba" * 6 + "c"]
+
+
 def test_a_final_state_in_the_middle_of_lambda_moves_accepts():
     chain = [("s", "f", "a", "", ""), ("f", "t", "", "", ""), ("t", "s", "", "", "")]
     spec = tm2rnn.parse(jflap("pda", [*chain, ("s", "s", "b", "", "")], final=["f"]))

@@ -205,7 +205,7 @@ REFUSED = [
     (yaml("s: " + "[" * 5_000), "4:104", "limit of 100 levels"),
     (yaml("s:\n") + "tapes: 2", "5:8", "another site's dialect"),
     (yaml("s:\n") + "synonyms: {a: R, b: a}", "5:21", "unrecognized instruction 'a'"),
-    (yaml("s:\n") + BOMB, "21:18", "limit of 500,000 nodes"),
+    (yaml("s:\n") + BOMB, "20:18", "limit of 200,000 nodes"),
     (yaml("s:\n") + LADDER, "103:12", "limit of 100 levels"),
     ("start state: s\ntable: {s: }", "1:1", "no 'blank'"),
     (EXPORTED.replace("L: on", "L: off"), "7:27", "state 'off' is not in the table"),

@@ -2,9 +2,9 @@
 
 import json
 import unicodedata
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Iterable
 from functools import lru_cache
-from itertools import count, islice
+from itertools import chain, count, islice
 
 RESERVED = frozenset({"for", "in", "blank", "empty", "read", "otherwise", "other", "end", "where"})
 _LONGEST_CITED = 60
@@ -56,9 +56,9 @@ def listing(names: Iterable[str]) -> str:
     return " ".join([*words, "…"] if len(first) > _MOST_LISTED else words)
 
 
-def unused_name(name: str, taken: Container[str]) -> str:
-    """The name, or else the first of name_2, name_3, ... that is not taken."""
-    numbered = (f"{name}_{number}" for number in count(2))
+def unused_name(name: str, taken: Collection[str]) -> str:
+    """The name, or else name_2, or else one with a number so high that few need trying."""
+    numbered = (f"{name}_{number}" for number in chain([2], count(len(taken) + 1)))
     return name if name not in taken else next(each for each in numbered if each not in taken)
 
 

@@ -7,6 +7,8 @@ import re
 from itertools import islice
 from pathlib import PurePath
 
+from tm2rnn import limits
+from tm2rnn.errors import SpecError
 from tm2rnn.names import printable
 from tm2rnn.read_options import MORPHETT_FILES, OBJECTIVE_FILES, PUSHDOWN_FILES, Format, ReadOptions
 from tm2rnn.readers.programs import formats as programs
@@ -30,11 +32,13 @@ _YAML_KEY = re.compile(
 _JFLAP_PUSHDOWN = re.compile(r"<type>\s*pda\s*</type>")
 _MOST_TITLES = 3
 _TELLING_CHARACTERS = 1_000
+_CHARACTERS_OF_AN_OPENING = 2**18
 
 
 def format_by_content(text: str) -> Format | None:
     """By the first statement. None for our own language, and for what is in no format."""
-    lines = (line.text.strip()[:_TELLING_CHARACTERS] for line in all_lines(text, ""))
+    opening = all_lines(text[:_CHARACTERS_OF_AN_OPENING], "")
+    lines = (line.text.strip()[:_TELLING_CHARACTERS] for line in opening)
     statements = (line for line in lines if line and not line.startswith(("#", ";", "//")))
     first, *following = [*islice(statements, _MOST_TITLES + 1)] or [""]
     if _OUR_HEADER.match(first):
@@ -78,6 +82,8 @@ def read_format(
 ) -> Machine | Realtime | Program:
     if form in programs.SUFFIXES.values():
         return programs.read_format(form, text, filename, options.exact_objective_bound())
+    if max(map(text.count, "\r\n")) > limits.LINES:
+        raise SpecError(f"{filename} is past the limit of {limits.LINES:,} lines")
     lines = list(all_lines(text, filename))
     name = printable(PurePath(filename).stem.strip("<>")) or "machine"
     if form == "jflap":

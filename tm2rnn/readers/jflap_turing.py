@@ -9,7 +9,13 @@ from tm2rnn.names import cite
 from tm2rnn.readers.jflap_blocks import Choice, flattened
 from tm2rnn.readers.jflap_graph import Edge, State
 from tm2rnn.readers.symbol_sets import ANYTHING, Pattern, Symbols, first_overlap, only
-from tm2rnn.readers.turing_table import SPACE_IS_A_SYMBOL, Move, Step, build_machine
+from tm2rnn.readers.turing_table import (
+    SPACE_IS_A_SYMBOL,
+    Move,
+    Step,
+    build_machine,
+    require_few_parts,
+)
 from tm2rnn.readers.xml_nodes import Element
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Guard, Stack
@@ -21,6 +27,8 @@ _MOST_WARNINGS = 10
 
 def read_turing(root: Element, automaton: Element, name: str) -> Machine:
     reader = _ChoiceReader(_count_tapes(root))
+    transitions = sum(element.tag == "transition" for element in root.descendants())
+    require_few_parts(3 * reader.tapes * transitions, root.span)
     flat = flattened(root, automaton, reader.choices)
     values: dict[str, dict[str, None]] = {}
     for step, variable in flat.steps:

@@ -27,17 +27,21 @@ class Laps(NamedTuple):
     """The states, laps and tops on which such a move can happen."""
 
 
-class _TooMany(Exception):
+class _OutOfWork(Exception):
     pass
 
 
 def bounded_laps(automaton: Pushdown) -> Laps | None:
     """None if the lambda moves have no bound, or none small enough to fold into one step."""
     closing = _closing_moves(automaton)
+    moves = (move for each in automaton.moves.values() for move in each)
+    if not (closing or any(move.pops and not move.tokens for move in moves)):
+        return Laps((), ())
     try:
-        return Laps(closing, _Search(automaton).laps(closing) if closing else ())
-    except _TooMany:
-        return None
+        taken = _Search(automaton).laps(closing)
+    except _OutOfWork:
+        return None if closing else Laps((), ())
+    return None if taken is None else Laps(closing, taken)
 
 
 def _closing_moves(automaton: Pushdown) -> set[tuple[str, str]]:
@@ -69,12 +73,13 @@ class _Chain(NamedTuple):
     frame: _Frame
     lap: int = 0
     uncovered: int = 0
-    """How many cells it has come to see, of those under the top when it began."""
+    """How many cells it has come to see, of those under the top at the last token."""
 
 
 class _Search:
     def __init__(self, automaton: Pushdown) -> None:
         self._automaton = automaton
+        self._opening = (automaton.stack_symbols[0], None)
         self._moves: dict[tuple[str, Top], list[Move]] = defaultdict(list)
         for state, moves in automaton.moves.items():
             for move in moves:
@@ -88,7 +93,7 @@ class _Search:
         self._saturate()
 
     def _saturate(self) -> None:
-        self._arrive(self._automaton.start, (self._automaton.stack_symbols[0], None), None)
+        self._arrive(self._automaton.start, self._opening, None)
         while self._pending:
             state, (top, frame) = self._pending.pop()
             for move in self._moves[state, top]:
@@ -116,33 +121,41 @@ class _Search:
             self._reached.add((state, cell))
             self._pending.append((state, cell))
 
-    def laps(self, closing: Collection[tuple[str, str]]) -> set[tuple[str, int, Top]]:
-        """Follows every chain from every reachable configuration."""
-        pending = [_Chain(state, (top,), frame) for state, (top, frame) in self._reached]
+    def laps(self, closing: Collection[tuple[str, str]]) -> set[tuple[str, int, Top]] | None:
+        """Follows every chain, from the start and from each move that reads. None past a limit."""
+        pending = [_Chain(self._automaton.start, self._opening, None)]
+        for state, (top, frame) in self._reached:
+            for move in (each for each in self._moves[state, top] if each.tokens):
+                pending += self._with_a_top(_Chain(move.target, move.replacing(top), frame))
         seen, taken = set(pending), set()
         symbols = max(len(self._automaton.stack_symbols), 2)
         while pending:
             state, (top, *below), frame, lap, uncovered = pending.pop()
             if lap > limits.LAMBDA_LAPS or symbols**uncovered > limits.LAMBDA_WORDS:
-                raise _TooMany
+                return None
             for move in (each for each in self._moves[state, top] if not each.tokens):
                 closes = (state, move.target) in closing
                 if closes:
                     taken.add((state, lap, top))
                 cells = (*move.replacing(top), *below)
                 after = _Chain(move.target, cells, frame, lap + closes, uncovered)
-                for chain in [after] if cells else self._uncovering(after):
-                    self._count()
+                for chain in self._with_a_top(after):
                     if chain not in seen:
                         seen.add(chain)
                         pending.append(chain)
         return taken
 
-    def _uncovering(self, chain: _Chain) -> Iterator[_Chain]:
+    def _with_a_top(self, chain: _Chain) -> Iterator[_Chain]:
+        """Once its known cells are popped, it goes on with each that can lie under them."""
+        self._count()
+        if chain.cells:
+            yield chain
+            return
         for top, frame in self._under[chain.frame]:
+            self._count()
             yield chain._replace(cells=(top,), frame=frame, uncovered=chain.uncovered + 1)
 
     def _count(self) -> None:
         self._work += 1
         if self._work > limits.DERIVING_WORK:
-            raise _TooMany
+            raise _OutOfWork

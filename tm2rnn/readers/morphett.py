@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import TypeAlias
 
 from tm2rnn.errors import Diagnostic, Located, Span, SpecError, did_you_mean, located
@@ -10,7 +11,7 @@ from tm2rnn.inputs import Notation
 from tm2rnn.names import cite, counted, listing, spell
 from tm2rnn.readers.symbol_sets import Symbols, only
 from tm2rnn.readers.syntax import Line
-from tm2rnn.readers.turing_table import Move, Step, build_machine
+from tm2rnn.readers.turing_table import Move, Step, build_machine, require_room
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Counter, Example, Guard
 
@@ -19,6 +20,7 @@ _MOVES: Mapping[str, Move] = {"l": "left", "r": "right", "*": None}
 _DEFAULT_INPUT = re.compile(r"\$INITIAL_TAPE:? *(.*)")
 _FORM = "a rule is 'state read write direction next', as in '0 a b r 1'; ';' begins a comment"
 _MOST_SKIPPED_SHOWN = 5
+_TELLING_WORDS = 7
 
 _Table: TypeAlias = dict[str, dict[str, Step]]
 """By state and then by symbol, either of which may be `*`."""
@@ -27,7 +29,9 @@ _Table: TypeAlias = dict[str, dict[str, Step]]
 def read_morphett(
     lines: Sequence[Line], name: str, *, start: str | None, one_way_tape: bool
 ) -> Machine:
-    statements = [(line, words) for line in lines if (words := _words(line))]
+    stated = [line for line in lines if line.text.partition(";")[0].strip()]
+    require_room(len(stated) - 1, lines[-1].span_at(1))
+    statements = [(line, _words(line)) for line in stated]
     written = [_step(line, words) for line, words in statements if not _fault(line, words)]
     first = start or _USUAL_START
     named = (each for step in written for each in (step.state, step.target))
@@ -37,6 +41,8 @@ def read_morphett(
     if not table:
         raise SpecError("there is no rule here", lines[0].span_at(1), _FORM)
     warnings += _check_start(first, table, written[0])
+    heirs = sum(_ANY not in table.get(state, ()) for state in states)
+    require_room(heirs * len(table.get(_ANY, ())), written[0].span)
     steps = (step for state in states for step in _steps_of(state, table))
     return build_machine(
         name,
@@ -51,7 +57,7 @@ def read_morphett(
 
 
 def _words(line: Line) -> list[Located]:
-    words = re.finditer(r"\S+", line.text.partition(";")[0])
+    words = islice(re.finditer(r"\S+", line.text.partition(";")[0]), _TELLING_WORDS)
     return [located(word[0], line.span_at(word.start() + 1, len(word[0]))) for word in words]
 
 

@@ -98,6 +98,12 @@ def require_room(rules: int, span: Span | None) -> None:
         raise SpecError(f"this takes the machine past the limit of {limits.RULES:,} rules", span)
 
 
+def require_few_parts(parts: int, span: Span | None) -> None:
+    if parts > limits.GUARDS_AND_ACTIONS:
+        limit = f"{limits.GUARDS_AND_ACTIONS:,} reads, writes and moves"
+        raise SpecError(f"this machine is past the limit of {limit}", span)
+
+
 def _rule(step: Step, tapes: Sequence[str]) -> Rule:
     guards: list[Guard] = []
     actions: list[Action] = []

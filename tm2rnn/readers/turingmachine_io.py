@@ -17,7 +17,7 @@ from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Example
 
 _MOVES: Mapping[str, Move] = {"L": "left", "R": "right"}
-_NEEDED = {"blank": "blank: ' '", "start state": "start state: q0", "table": "table:"}
+_NEEDED = {"blank": "\"blank: ' '\"", "start state": "'start state: q0'", "table": "'table:'"}
 _FORM = "an instruction is L, R, a synonym, or a mapping such as {write: 1, R: next}"
 _MOST_WARNINGS = 10
 
@@ -38,7 +38,7 @@ def read_turingmachine_io(lines: Sequence[Line], name: str) -> Machine:
         return lines[min(line, len(lines) - 1)].span_at(column + 1, width)
 
     document = Document(text, place)
-    keys: Mapping[str, Node] = dict(document.entries(document.root, "a machine").items())
+    keys = {str(key): node for key, node in document.entries(document.root, "a machine").items()}
     if "name" in keys and not is_null(keys["name"]):
         name = document.text(keys["name"]).strip() or name
     if "source code" in keys:
@@ -74,7 +74,9 @@ class _Reader:
         for key, example in _NEEDED.items():
             if key not in self._keys:
                 span = document.span(document.root) if document.root else beginning
-                raise SpecError(f"this machine has no {cite(key)}", span, f"add {cite(example)}")
+                raise SpecError(
+                    f"this machine has no {cite(key)}", span, f"add a line such as {example}"
+                )
         if "tapes" in self._keys and (tapes := document.text(self._keys["tapes"])) != "1":
             message = "'tapes' belongs to another site's dialect; turingmachine.io has one tape"
             raise SpecError(message, tapes.span, "write the machine in tm2rnn's language")

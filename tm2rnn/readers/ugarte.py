@@ -9,7 +9,7 @@ from tm2rnn.errors import Diagnostic, Located, Span, SpecError, located
 from tm2rnn.names import cite, counted
 from tm2rnn.readers.symbol_sets import Pattern, only
 from tm2rnn.readers.syntax import Line, refuse_repeat
-from tm2rnn.readers.turing_table import Move, Step, build_machine
+from tm2rnn.readers.turing_table import Move, Step, build_machine, require_few_parts, require_room
 from tm2rnn.specs.machine import Machine
 
 _HEADERS = ("name", "init", "accept")
@@ -29,8 +29,10 @@ class _Row(NamedTuple):
 def read_ugarte(lines: Sequence[Line], name: str) -> Machine:
     headers: dict[str, _Row] = {}
     rows: list[_Row] = []
-    for line in lines:
-        text = line.text.partition("//")[0]
+    stated = [(line, text) for line in lines if (text := line.text.partition("//")[0]).strip()]
+    require_room((len(stated) - len(_HEADERS)) // 2, lines[-1].span_at(1))
+    require_few_parts(sum(text.count(",") for _, text in stated), lines[-1].span_at(1))
+    for line, text in stated:
         keyword, colon, rest = text.partition(":")
         keyword = _without_spaces(keyword).lower()
         if colon and keyword in _HEADERS:
@@ -38,8 +40,9 @@ def read_ugarte(lines: Sequence[Line], name: str) -> Machine:
             earlier = {key: each.span for key, each in headers.items()}
             refuse_repeat(f"'{keyword}:'", located(keyword, row.span), earlier, keyword)
             headers[keyword] = row
-            name = rest.strip() or name if keyword == "name" else name
-        elif text.strip():
+            if keyword == "name" and rest.strip():
+                name = rest.strip()
+        else:
             rows.append(_row(line, 0, text))
 
     if "init" not in headers:

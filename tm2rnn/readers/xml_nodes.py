@@ -68,11 +68,13 @@ class _Builder(ContentHandler):
         self._indent = len(lines[0].text) - len(lines[0].text.lstrip())
         self._parser = DefusedExpatParser()
         self._open = [Element("", {}, lines[0].span_at(1))]
-        self._elements = 0
 
     def build(self) -> Element:
         self._parser.setContentHandler(self)
         text = "\n".join(line.text for line in self._lines)
+        if text.count("<") - text.count("</") > limits.XML_ELEMENTS:
+            message = f"this is past the limit of {limits.XML_ELEMENTS:,} elements"
+            raise SpecError(message, self._lines[0].span_at(1))
         self._parser.feed(text[self._indent :], isFinal=True)
         return self._open[0].children[0]
 
@@ -83,13 +85,8 @@ class _Builder(ContentHandler):
 
     def startElement(self, name: str, attrs: AttributesImpl) -> None:
         element = Element(name, dict(attrs.items()), self.here(len(name) + 2))
-        self._elements += 1
-        for count, limit, what in (
-            (len(self._open), limits.NESTING, "levels"),
-            (self._elements, limits.XML_ELEMENTS, "elements"),
-        ):
-            if count > limit:
-                raise SpecError(f"this is past the limit of {limit:,} {what}", element.span)
+        if len(self._open) > limits.NESTING:
+            raise SpecError(f"this nests past the limit of {limits.NESTING} levels", element.span)
         self._open[-1].children.append(element)
         self._open.append(element)
 
