@@ -29,6 +29,8 @@ def test_examples(page, cli):
         elif kind == "console":
             for command, output in re.findall(r"\$ tm2rnn (.*)\n([^$]*)", text):
                 assert cli(*shlex.split(command)).out == output
+        elif kind == "morphett":
+            Path("flip.txt").write_text(text)
         elif text.startswith(("machine", "realtime", "language", "network")):
             spec = tm2rnn.parse(text)
             Path(spec.name + (".lang" if text.startswith("language") else ".tm")).write_text(text)

@@ -166,6 +166,10 @@ def test_yaml_aliases_and_merges_are_followed():
     assert ran(text, "baab") == (None, "t", 4, "baxb")
 
 
+def test_a_yaml_name_may_hold_a_question_mark_inside_braces():
+    assert ran(yaml("s: {a: {R: even?}}\neven?:"), "a") == (None, "even?", 1, "a")
+
+
 def test_a_yaml_key_of_several_characters_never_matches():
     text = yaml("s: {ab: R, a: R}")
 

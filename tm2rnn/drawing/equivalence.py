@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from numbers import Integral
 from random import Random
@@ -22,6 +23,7 @@ from tm2rnn.loading import Spec
 from tm2rnn.names import cite, counted, listing, spell
 from tm2rnn.network.model import Network
 from tm2rnn.observing import RunResult
+from tm2rnn.pipeline import admitting
 from tm2rnn.specs.machine import Machine
 from tm2rnn.verify.input_space import shorter_than
 
@@ -37,7 +39,8 @@ class Comparison:
     target: Spec | Network
     network: Network
     function: Callable[[Any], object]
-    run: Callable[[InputLike], RunResult]
+    run: partial[RunResult]
+    """`tm2rnn.run`, given the network and its options."""
     store_name: str | None
 
     def __post_init__(self) -> None:
@@ -71,7 +74,7 @@ class Comparison:
             store = self._output_store(returned)
             expected = _as_contents(returned, store)
         try:
-            result = self.run(given)
+            result = self._result(given)
         except NetworkError as error:
             found = f"no answer: {error.message}"
         else:
@@ -87,11 +90,20 @@ class Comparison:
             f"  input:    {given!r}\n  expected: {expected!r}\n  found:    {found}"
         ) + self._hint_on_blanks(given)
 
+    def _result(self, given: InputLike) -> RunResult:
+        """An input that brings new symbols to an open alphabet needs a network of its own."""
+        opened = admitting(self.target, [given])
+        if opened is self.target:
+            return self.run(given)
+        return self.run.func(opened, given, **self.run.keywords)
+
     def _hint_on_blanks(self, given: InputLike) -> str:
         store = self.network._layout.input_store if self.network._layout else None
         if not store or store.blank is None or isinstance(given, int):
             return ""
-        if store.blank not in read_symbols(given, store.symbols, store.name):
+        if isinstance(given, str):
+            given = self.network._notation.split(given, store.symbols)
+        if store.blank not in given:
             return ""
         others = _as_word([symbol for symbol in store.symbols if symbol != store.blank], store)
         return f"\nhint: to keep the blank out of the inputs, pass symbols={others!r}"

@@ -15,6 +15,7 @@ from tm2rnn.inputs import Input, InputLike, InputStore, read_symbols
 from tm2rnn.loading import Spec
 from tm2rnn.names import cite
 from tm2rnn.network.model import Network
+from tm2rnn.pipeline import admitting
 from tm2rnn.specs.machine import Machine
 
 Drawn: TypeAlias = str | list[str] | int
@@ -34,6 +35,7 @@ class Domain:
 
     @classmethod
     def of(cls, target: Spec | Network, only: InputLike | None) -> "Domain":
+        target = admitting(target, [only])
         store = input_store(target)
         if isinstance(target, Machine) or (isinstance(target, Network) and target._is_machine):
             symbols = store.symbols if store else ()
@@ -72,7 +74,7 @@ def draw_inputs(target: Spec | Network, domain: Domain, most: int) -> SearchStra
     if not (domain.symbols and most):
         return st.just(Input())
     symbols = st.sampled_from(domain.symbols)
-    member_near = member_finder(target, domain.symbols, most)
+    member_near = member_finder(admitting(target, [domain.symbols]), domain.symbols, most)
     steered, edited, pieces = chances(75), chances(45), _pieces(symbols, most)
 
     @st.composite

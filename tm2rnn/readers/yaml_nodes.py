@@ -132,6 +132,7 @@ class _Composer(yaml.BaseLoader):
     def __init__(self, text: str, document: Document) -> None:
         super().__init__(text)
         self._document = document
+        self._is_in_a_plain_scalar = False
         self._depth = self._deepest = self._nodes = 0
         self._extents: dict[Node, tuple[int, int]] = {}
         """Of each finished node with an anchor: its nodes and its depth, aliases expanded."""
@@ -151,6 +152,17 @@ class _Composer(yaml.BaseLoader):
                 return
             self.forward(len(blanks[0]))
             super().scan_to_next_token()
+
+    def scan_plain(self) -> Any:
+        """As js-yaml does, lets a name such as `even?` stand inside brackets."""
+        self._is_in_a_plain_scalar = True
+        token = super().scan_plain()
+        self._is_in_a_plain_scalar = False
+        return token
+
+    def peek(self, index: int = 0) -> str:
+        character: str = self.buffer[self.pointer + index]
+        return "a" if character == "?" and self._is_in_a_plain_scalar else character
 
     def compose_node(self, parent: Node | None, index: Any) -> Node:
         event = self.peek_event()  # type: ignore[no-untyped-call]
