@@ -214,3 +214,10 @@ def test_a_campaign_finds_every_format_and_resumes_only_with_the_same_options(cl
     assert "--start is only for Morphett's files" in first.err
     assert "already held 6 results" in cli(*command, "--start", "go").err
     assert 'start was "go", and is now null' in cli(*command).err
+
+
+def test_compare_notes_an_option_that_has_no_say_over_one_of_its_specs(cli):
+    result = cli("compare", "sample:anbn", "sample:anbn", "--on", "weights", "--start", "q")
+
+    assert result.status == 0
+    assert "note: --start is for Morphett's files, and sample:anbn is not one" in result.err
