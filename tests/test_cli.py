@@ -43,6 +43,8 @@ def test_run_as_json(cli):
         "queues": {},
         "counters": {},
         "probes": {"halt": "1", "accept": "0"},
+        "depth": None,
+        "emitted": None,
         "notes": [],
     }
 

@@ -34,6 +34,7 @@ def test_the_public_names():
         "inputs",
         "languages",
         "machines",
+        "programs",
         "realtime_machines",
         "specs",
     ]

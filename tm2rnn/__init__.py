@@ -16,9 +16,12 @@ if TYPE_CHECKING:
     from tm2rnn.campaigns.records import CampaignResult
     from tm2rnn.checks import check
     from tm2rnn.circuit.model import Circuit
+    from tm2rnn.comparing import compare
     from tm2rnn.converting import convert
-    from tm2rnn.distribution import compare, mass, sample, score
+    from tm2rnn.datasets.making import dataset
+    from tm2rnn.distribution import mass, sample, score
     from tm2rnn.errors import Error, InputError, Interrupted, NetworkError, SpecError
+    from tm2rnn.evaluating import evaluate
     from tm2rnn.exporting import export, to_torch
     from tm2rnn.generating import generate
     from tm2rnn.grading import grade
@@ -27,12 +30,12 @@ if TYPE_CHECKING:
     from tm2rnn.network.writing import save
     from tm2rnn.observing import RunResult, Snapshot
     from tm2rnn.pipeline import compile, emit, run
+    from tm2rnn.readers.automata_lib import from_automata
     from tm2rnn.reducing import reduce
     from tm2rnn.reductions.instance import Instance
-    from tm2rnn.readers.automata_lib import from_automata
     from tm2rnn.specs.language import Language
     from tm2rnn.specs.machine import Machine
-    from tm2rnn.specs.parts import Action, Clause, Counter, Example, Guard, Rule, Stack, Tape
+    from tm2rnn.specs.parts import Action, Clause, Counter, Example, Guard, Queue, Rule, Stack, Tape
     from tm2rnn.specs.program import Program, Row
     from tm2rnn.specs.realtime import Realtime
     from tm2rnn.verify.checking import CheckResult, Divergence
@@ -56,6 +59,7 @@ __all__ = [
     "Network",
     "NetworkError",
     "Program",
+    "Queue",
     "Realtime",
     "Row",
     "Rule",
@@ -69,7 +73,9 @@ __all__ = [
     "compare",
     "compile",
     "convert",
+    "dataset",
     "emit",
+    "evaluate",
     "export",
     "from_automata",
     "generate",
@@ -92,9 +98,12 @@ _MODULES = {
     "campaigns.records": ("CampaignResult",),
     "checks": ("check",),
     "circuit.model": ("Circuit",),
+    "comparing": ("compare",),
     "converting": ("convert",),
-    "distribution": ("compare", "mass", "sample", "score"),
+    "datasets.making": ("dataset",),
+    "distribution": ("mass", "sample", "score"),
     "errors": ("Error", "InputError", "Interrupted", "NetworkError", "SpecError"),
+    "evaluating": ("evaluate",),
     "exporting": ("export", "to_torch"),
     "generating": ("generate",),
     "grading": ("grade",),
@@ -110,13 +119,25 @@ _MODULES = {
     "specs.program": ("Program", "Row"),
     "specs.realtime": ("Realtime",),
     "specs.machine": ("Machine",),
-    "specs.parts": ("Action", "Clause", "Counter", "Example", "Guard", "Rule", "Stack", "Tape"),
+    "specs.parts": (
+        "Action",
+        "Clause",
+        "Counter",
+        "Example",
+        "Guard",
+        "Queue",
+        "Rule",
+        "Stack",
+        "Tape",
+    ),
     "verify.checking": ("CheckResult", "Divergence"),
 }
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "strategies":
+            return import_module("tm2rnn.strategies")
         for module, names in _MODULES.items():
             if name in names:
                 return getattr(import_module(f"tm2rnn.{module}"), name)

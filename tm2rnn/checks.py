@@ -37,6 +37,7 @@ class Options(TypedDict, total=False):
     dtype: Dtype
     guard: bool
     optimize: bool
+    stream: bool
 
 
 @overload
@@ -85,6 +86,7 @@ def check(
     dtype: Dtype = "exact",
     guard: bool = True,
     optimize: bool = True,
+    stream: bool = False,
     random_machines: int | None = None,
     states: int | None = None,
     symbols: int | None = None,
@@ -121,6 +123,7 @@ def check(
         max_steps=max_steps,
         backend=Choice(),
         optimize=optimize,
+        stream=stream,
     )
     reading = ReadOptions(format, start, one_way_tape, accept_by, objective_bound)
     choose_backend = partial(choose, backend, device, dtype, guard)

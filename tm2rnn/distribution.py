@@ -1,28 +1,32 @@
-"""`score`, `sample`, `mass` and `compare`: a spec or a network as a distribution over strings."""
+"""`score`, `sample` and `mass`: a spec or a network as a distribution over strings."""
 
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field, replace
 
 from tm2rnn import limits, pipeline
 from tm2rnn.backends.choice import BackendName, Choice, Dtype, choose
 from tm2rnn.errors import InputError
 from tm2rnn.inputs import InputLike, join_symbols, require_natural
+from tm2rnn.judging.labels import MISMATCHES_LISTED, Mismatch, checked_labels, mismatches_of
+from tm2rnn.judging.per_token import TokenScore, score_positions
 from tm2rnn.loading import Spec
 from tm2rnn.names import cite, counted
-from tm2rnn.network.model import Network, initial_on
+from tm2rnn.network.model import Network
 from tm2rnn.observing import RunResult, at_depth
 from tm2rnn.running import Course, Progress, Runner, counting, run_network
-from tm2rnn.weighted.differing import TOLERANCE_BITS, Outcome, first_difference
+from tm2rnn.starting import Starter
+from tm2rnn.weighted.positions import choose_for
 from tm2rnn.weighted.prefixes import as_floats
 from tm2rnn.weighted.sampling import ForgetfulGraph, Sampler
 from tm2rnn.weighted.scoring import score_strings
-from tm2rnn.weighted.softmax import ONE, to_float
-from tm2rnn.weighted.states import WHAT_GIVES_WEIGHTS, Budget, StateGraph
+from tm2rnn.weighted.softmax import ONE
+from tm2rnn.weighted.states import Budget, StateGraph
 from tm2rnn.weighted.total_mass import bound_mass
+
+UNIFORM = "predicts nothing, so every token and the end are equally likely"
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +35,7 @@ class Score:
     weight: float | None
     log_weight: float | None
     accepted: bool | None
+    positions: list[TokenScore] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,9 @@ class ScoreResult:
     precision_exhausted: int
     """How many strings have no weight or verdict, since floats might have rounded on them."""
     notes: list[str]
+    mismatches: int | None = None
+    """With labels: how many verdicts contradict theirs."""
+    first_mismatches: list[Mismatch] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -60,60 +68,69 @@ class MassResult:
     notes: list[str]
 
 
-@dataclass(frozen=True)
-class Comparison:
-    name: str
-    verdict: Literal["differ", "same_so_far", "equivalent", "undecided"]
-    string: str | None
-    expected: float | None
-    found: float | None
-    log_expected: float | None
-    log_found: float | None
-    length: int | None
-    """Without a difference: the two agree on every string up to this length, or on all if None."""
-
-
-@dataclass(frozen=True)
-class CompareResult:
-    results: list[Comparison]
-    notes: list[str]
-
-
 def notes_on(network: Network) -> list[str]:
     if network._weighted:
         return []
-    return [f"{cite(network.name)} predicts nothing, so every token and the end are equally likely"]
+    return [f"{cite(network.name)} {UNIFORM}"]
 
 
 def score(
     target: Spec | Network,
     strings: Iterable[InputLike],
     *,
+    labels: Iterable[bool | int] | None = None,
+    per_token: bool = False,
     max_steps: int = limits.DEFAULT_MAX_STEPS,
     backend: BackendName | None = None,
     device: str | None = None,
     dtype: Dtype = "exact",
     progress: Progress | None = None,
 ) -> ScoreResult:
-    """Each string's weight and verdict. A machine is run on each string, and gives no weights."""
+    """Each string's weight and verdict. A machine is run on each string, and gives no weights.
+
+    `labels` says for each string whether it is a member. `per_token` adds each one's `positions`.
+    """
     if isinstance(strings, str):
         raise InputError(
             "strings is a list of strings, not one string", hint=f"write [{strings!r}]"
         )
     choice, strings = choose(backend, device, dtype), list(strings)
     network = pipeline.compile(pipeline.admitting(target, strings))
-    if network._is_machine:
-        return _score_machine(network, strings, max_steps, choice, progress)
-    return _score_tokens(network, strings, choice, progress)
+    expected = None if labels is None else checked_labels(labels, len(strings))
+    if expected is not None and "accept" not in network._probes:
+        raise InputError(f"{cite(network.name)} has no 'accept', so it gives no verdicts to check")
+    if not network._is_machine:
+        words = _words(network, strings)
+        choice = choose_for(network, words, backend, device, dtype)
+        result = _score_tokens(network, words, per_token, choice, progress)
+    elif per_token:
+        raise InputError(
+            f"{cite(network.name)} is a machine, which says nothing until it stops",
+            hint="only a 'realtime', a 'language' or a 'network' can be scored token by token",
+        )
+    else:
+        result = _score_machine(network, strings, max_steps, choice, progress)
+    if expected is None:
+        return result
+    wrong = mismatches_of(((each.string, each.accepted) for each in result.scores), expected)
+    return replace(result, mismatches=len(wrong), first_mismatches=wrong[:MISMATCHES_LISTED])
+
+
+def _words(network: Network, strings: list[InputLike]) -> list[tuple[str, ...]]:
+    words = []
+    for number, string in enumerate(strings, start=1):
+        with naming_string(number):
+            words.append(network._read_input(string).symbols)
+    return words
 
 
 def _score_tokens(
-    network: Network, strings: list[InputLike], choice: Choice, progress: Progress | None
+    network: Network,
+    words: list[tuple[str, ...]],
+    per_token: bool,
+    choice: Choice,
+    progress: Progress | None,
 ) -> ScoreResult:
-    words = []
-    for number, string in enumerate(strings, start=1):
-        with _naming_string(number):
-            words.append(network._read_input(string).symbols)
     with counting(progress, "tokens") as report:
         scored = score_strings(network, words, choice, report)
     texts = (join_symbols(word, network.alphabet) for word in words)
@@ -123,6 +140,10 @@ def _score_tokens(
         else Score(text, None, None, None)
         for text, each in zip(texts, scored, strict=True)
     ]
+    if per_token:
+        with counting(progress, "tokens") as report:
+            found = score_positions(network, words, choice, report)
+        scores = [replace(each, positions=own) for each, own in zip(scores, found, strict=True)]
     notes = notes_on(network)
     if exhausted := scored.count(None):
         first = scored.index(None)
@@ -146,7 +167,7 @@ class StringError(InputError):
 
 
 @contextmanager
-def _naming_string(number: int) -> Iterator[None]:
+def naming_string(number: int) -> Iterator[None]:
     try:
         yield
     except InputError as cause:
@@ -166,12 +187,12 @@ def _score_machine(
     assert network._layout
     store, inputs = network._layout.input_store, []
     for number, string in enumerate(strings, start=1):
-        with _naming_string(number):
+        with naming_string(number):
             inputs.append(network._read_input(string))
     scores: list[Score] = []
     outcomes, first_exhausted = Counter[str](), None
     with counting(progress, "steps") as report:
-        results = runner.run_all([initial_on(network, given) for given in inputs], course, report)
+        results = runner.run_all(Starter(network, backend).states(inputs), course, report)
         for given, result in zip(inputs, results, strict=True):
             if result.outcome == "precision_exhausted":
                 first_exhausted = first_exhausted or (len(scores), result)
@@ -227,67 +248,3 @@ def _rounded(fixed: int, *, towards: float) -> float:
     excess = numerator * ONE - fixed * denominator
     is_safe = excess >= 0 if towards else excess <= 0
     return nearest if is_safe else math.nextafter(nearest, towards)
-
-
-def compare(
-    reference: Spec | Network,
-    *others: Spec | Network,
-    on: Literal["weights"],
-    max_length: int | None = None,
-    max_prefixes: int = limits.DEFAULT_PREFIXES,
-    progress: Progress | None = None,
-) -> CompareResult:
-    """For each other, the shortest string to which it gives another weight than the reference does.
-
-    Without `max_length` the search goes as far as `max_prefixes` allows.
-    """
-    if on != "weights":
-        raise InputError(f"cannot compare on {cite(str(on))}", hint="compare on 'weights'")
-    require_natural(max_length or 0, "the greatest length")
-    require_natural(max_prefixes, "the number of prefixes")
-    expected, *networks = map(_distribution_of, (reference, *others))
-    results, notes = [], []
-    for network in networks:
-        budget = Budget(max_prefixes)
-        graphs = StateGraph(expected, budget), StateGraph(network, budget)
-        with counting(progress, "lengths") as report:
-            reach = limits.DEFAULT_SEARCH_LENGTH if max_length is None else max_length
-            outcome = first_difference(graphs, reach, report)
-        results.append(_comparison(expected, network, outcome, max_length))
-        if not (outcome.difference or outcome.is_exact):
-            notes.append(
-                f"{cite(network.name)} agrees only to within 2^-{TOLERANCE_BITS}, "
-                "as rounding ln would cause"
-            )
-    return CompareResult(results, notes)
-
-
-def _distribution_of(target: Spec | Network) -> Network:
-    network = pipeline.compile(target)
-    if not network._weighted:
-        raise InputError(
-            f"{cite(network.name)} defines no distribution, so it has no weights to compare",
-            hint=WHAT_GIVES_WEIGHTS,
-        )
-    return network
-
-
-def _comparison(
-    reference: Network, other: Network, outcome: Outcome, max_length: int | None
-) -> Comparison:
-    if outcome.difference:
-        tokens, logs = outcome.difference
-        (expected, log_expected), (found, log_found) = (
-            (0.0, None) if log is None else as_floats(to_float(log)) for log in logs
-        )
-        string = join_symbols(tokens, (*reference.alphabet, *other.alphabet))
-        return Comparison(
-            other.name, "differ", string, expected, found, log_expected, log_found, None
-        )
-    verdict: Literal["same_so_far", "equivalent", "undecided"] = "same_so_far"
-    if outcome.is_complete and outcome.is_exact:
-        verdict = "equivalent"
-    elif max_length is not None and outcome.length < max_length:
-        verdict = "undecided"
-    length = None if outcome.is_complete else outcome.length
-    return Comparison(other.name, verdict, None, None, None, None, None, length)

@@ -39,13 +39,14 @@ def export(
     input: InputLike | None = None,
     head: int | None = None,
     optimize: bool = True,
+    stream: bool = False,
 ) -> ExportResult:
     """Write the network as safetensors, ONNX or npz, by the path's ending.
 
     The file is replaced whole, or left as it was. The result says how far its floats are exact.
     """
     form, floats = _format_of(path), float_type(str(dtype))
-    network = pipeline.compile(target, input=input, head=head, optimize=optimize)
+    network = pipeline.compile(target, input=input, head=head, optimize=optimize, stream=stream)
     if form.most_bytes is not None and dense_bytes(network, floats) > form.most_bytes:
         raise too_large(network, floats, "more than the 2 GiB that ONNX holds")
     with room_for(network, floats, copies=form.copies):

@@ -10,7 +10,7 @@ from tm2rnn.errors import InputError
 from tm2rnn.exact import whole_number
 from tm2rnn.names import cite, counted, in_quotes, listing
 
-StoreKind: TypeAlias = Literal["stack", "tape", "counter"]
+StoreKind: TypeAlias = Literal["stack", "queue", "tape", "counter"]
 InputLike: TypeAlias = str | int | Sequence[str]
 
 BOUNDARY = "$"

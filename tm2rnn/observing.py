@@ -28,6 +28,7 @@ class Snapshot:
     stacks: dict[str, list[str]] = field(default_factory=dict)
     """Top first."""
     queues: dict[str, list[str]] = field(default_factory=dict)
+    """Front first."""
     counters: dict[str, int] = field(default_factory=dict)
     # Python refuses to print very long integers, which a probe may well hold.
     probes: dict[str, Fraction] = field(repr=False)
@@ -41,6 +42,8 @@ class RunResult(Snapshot):
     depth: int | None = None
     """When precision is exhausted: the cells in the deepest stack or half of a tape, or else the
     greatest count."""
+    emitted: list[str | None] | None = None
+    """For a spec with `emit` clauses: the output after each token, or None where it has none."""
     notes: list[str]
 
 
@@ -75,7 +78,8 @@ class Observer:
             elif isinstance(contents, int):
                 snapshot.counters[store.name] = contents
             else:
-                snapshot.stacks[store.name] = list(contents)
+                held = snapshot.queues if store.kind == "queue" else snapshot.stacks
+                held[store.name] = list(contents)
         return snapshot
 
     def result(

@@ -19,6 +19,7 @@ from tm2rnn.lowering.realtime_to_circuit import lower_realtime_to_circuit
 from tm2rnn.lowering.realtime_to_stack_machine import lower_realtime_to_stack_machine
 from tm2rnn.lowering.stack_machine import StackMachine
 from tm2rnn.lowering.stack_machine_text import format_stack_machine
+from tm2rnn.lowering.streaming import streamed
 from tm2rnn.lowering.to_circuit import lower_to_circuit
 from tm2rnn.lowering.to_counters import lower_to_counters
 from tm2rnn.lowering.to_network import lower_to_network
@@ -42,6 +43,7 @@ class Stages:
 
     spec: Spec
     optimize: bool
+    stream: bool = False
 
     @cached_property
     def machine(self) -> Machine | Realtime:
@@ -73,8 +75,19 @@ class Stages:
         return passes.optimize(self.circuit) if is_wanted else self.circuit
 
     @cached_property
+    def final_circuit(self) -> Circuit:
+        if not self.stream:
+            return self.optimized_circuit
+        if not isinstance(self.spec, Machine):
+            raise InputError(
+                f"{cite(self.spec.name)} reads tokens already, so it cannot be streamed"
+            )
+        with_loader = streamed(self.circuit)
+        return passes.optimize(with_loader) if self.optimize else with_loader
+
+    @cached_property
     def network(self) -> Network:
-        network = lower_to_network(self.optimized_circuit)
+        network = lower_to_network(self.final_circuit)
         if network._weighted and isinstance(self.spec, Realtime | Language):
             epsilon = exact_weight(self.spec.epsilon)
             network = replace(network, _ruled_out=rounded_logarithm(epsilon))
@@ -97,20 +110,22 @@ def compile(
     input: InputLike | None = None,
     head: int | None = None,
     optimize: bool = True,
+    stream: bool = False,
 ) -> Network:
     """The network for a spec. The input, by default the first example, sets only where it starts.
 
     An open alphabet first takes in the input's symbols.
     Without `optimize`, no unit is removed and every saturated unit gets two neurons.
+    With `stream`, a machine's network reads its input as tokens, and then runs on `$`.
     """
     if isinstance(spec, Network):
-        if not optimize:
+        if stream or not optimize:
             raise InputError(
-                f"{cite(spec.name)} is compiled already", hint="give -O0 with its spec"
+                f"{cite(spec.name)} is compiled already", hint="give -O0 or --stream with its spec"
             )
         return starting_on(spec, input, head)
     spec = admitting(require_spec(spec), [input])
-    stages = Stages(spec, optimize)
+    stages = Stages(spec, optimize, stream)
     if isinstance(spec, Circuit | Program):
         return starting_on(stages.network, input, head)
     given = spec.read_input(input, head)
@@ -144,20 +159,21 @@ def emit(
     input: InputLike | None = None,
     head: int | None = None,
     optimize: bool = True,
+    stream: bool = False,
 ) -> str:
     """The text of a stage: the stack machine, or the circuit as a `network` spec."""
     spec = admitting(require_spec(spec), [input])
-    stages = Stages(spec, optimize)
+    stages = Stages(spec, optimize, stream)
     if stage not in ("machine", "circuit"):
         raise InputError(f"there is no stage {cite(stage)}", hint="choose machine or circuit")
-    if stage == "circuit" and isinstance(spec, Machine):
+    if stage == "circuit" and isinstance(spec, Machine) and not stream:
         given = spec.read_input(input, head)
         return format_circuit(stages.optimized_circuit.with_input(given))
     if input is not None or head is not None:
         raise InputError("only a machine's circuit holds an input", hint="leave the input out")
     if stage == "machine":
         return format_stack_machine(stages.stack_machine)
-    return format_circuit(stages.optimized_circuit)
+    return format_circuit(stages.final_circuit)
 
 
 def require_spec(spec: object) -> Spec:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import compress
 from typing import TypeAlias
 
 from tm2rnn import limits
@@ -13,15 +14,19 @@ from tm2rnn.backends.choice import Choice
 from tm2rnn.errors import Interrupted
 from tm2rnn.holding import prepare
 from tm2rnn.inputs import InputLike, read_tokens, require_natural
+from tm2rnn.layout.model import LOADING_STEPS, emit_probes
+from tm2rnn.names import counted
 from tm2rnn.network.model import Network, starting_on
 from tm2rnn.observing import Observer, RunResult, Snapshot
+from tm2rnn.starting import Starter
 
 Progress: TypeAlias = Callable[[int], object]
 
 
 def machine_tokens(network: Network) -> Tokens:
-    """`$`, and then the first token for ever."""
-    return Tokens([len(network.alphabet)])
+    """`$`, and then the first token for ever. Once a streamed input is loaded, only `$`."""
+    boundary = len(network.alphabet)
+    return Tokens([boundary], boundary if network._layout and network._layout.stream else 0)
 
 
 def input_tokens(network: Network, symbols: Sequence[str]) -> Tokens:
@@ -96,9 +101,32 @@ def run_network(
     elif given is not None:
         symbols = read_tokens(given, head, network.alphabet, network.name).symbols
     if network._layout and network._layout.realtime:
-        return _RealtimeRunner(network, backend, progress).result(trace)
+        result = _RealtimeRunner(network, backend, progress).result(trace)
+        is_whole = result.outcome == "halted"
+        return replace(result, emitted=_emitted(network, backend)) if is_whole else result
     course = Course.for_tokens(network, symbols, max_steps)
-    return Runner(network, backend).run(network._initial, course, trace, progress)
+    layout, initial = network._layout, network._initial
+    if layout:
+        (initial,) = Starter(network, backend).states([layout.input])
+    result = Runner(network, backend).run(initial, course, trace, progress)
+    if layout and layout.stream:
+        loading = counted(layout.input.size + LOADING_STEPS, "step")
+        result.notes.append(f"the network first took {loading} more, to read its input")
+    return result
+
+
+def _emitted(network: Network, backend: Choice) -> list[str | None] | None:
+    assert network._layout
+    if not (probes := emit_probes(network._probes)):
+        return None
+    stream = input_tokens(network, network._layout.input.symbols).first
+    emitted: list[str | None] = []
+    for distinct, indices in prepare(network, backend, [*probes.values()]).record(
+        network._initial, stream
+    ):
+        outputs = [next(compress(probes, levels), None) for levels in distinct]
+        emitted += map(outputs.__getitem__, indices)
+    return emitted[1:]
 
 
 class Runner:

@@ -53,7 +53,7 @@ __all__ = [
     "specs",
 ]
 
-_ALL_KINDS: tuple[StoreKind, ...] = ("stack", "tape", "counter")
+_ALL_KINDS: tuple[StoreKind, ...] = ("stack", "tape", "counter", "queue")
 _INPUT_SIZE = 40
 
 # Beyond these, a spec would be more than Hypothesis draws for one example, or too large to compile.
@@ -127,7 +127,7 @@ def programs(
 
 def specs(*, dyadic: bool = False) -> SearchStrategy[Spec]:
     """Specs of every kind, at the default sizes. `dyadic` is passed to `circuits`."""
-    return st.one_of(machines(), realtime_machines(), languages(), circuits(dyadic=dyadic))
+    return st.one_of(machines(), realtime_machines(), languages(), circuits(dyadic=dyadic), programs())
 
 
 def inputs(

@@ -17,6 +17,10 @@ class PrecisionExhausted(Exception):
     """Floats might round in the next step, so the run stays where it is."""
 
 
+class Unreached(dict[int, Rational]):
+    """A state that floats could not reach exactly, so that a float run from it is exhausted."""
+
+
 class Tokens(NamedTuple):
     """The columns of U that a run reads: those of `first`, then `padding` for ever."""
 

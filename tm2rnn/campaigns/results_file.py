@@ -50,6 +50,7 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     one_way_tape: bool = False
     accept_by: str | None = None
     objective_bound: str | None = None
+    stream: bool = False
 
     @classmethod
     def of(
@@ -70,6 +71,7 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
             dtype=backend.dtype,
             guard=bool(backend.guard),
             optimize=bool(settings.optimize),
+            stream=bool(settings.stream),
             states=machines.states if machines else None,
             symbols=machines.symbols if machines else None,
             format=reading.format,

@@ -18,6 +18,7 @@ from tm2rnn.cli.common import (
     Level,
     MaxSteps,
     Seed,
+    Stream,
     errors_reported,
     read_input_file,
 )
@@ -93,6 +94,7 @@ def check(
         bool, typer.Option("--no-guard", help="Let floats round, to see where they go wrong.")
     ] = False,
     level: Level = "1",
+    stream: Stream = False,
     random_machines: Annotated[
         int | None,
         typer.Option("--random-machines", metavar="N", help="Check N random one-tape machines."),
@@ -151,6 +153,7 @@ def check(
             "dtype": dtype,
             "guard": not no_guard,
             "optimize": level == "1",
+            "stream": stream,
         }
         campaign = _Campaign(random_machines, states, symbols, jobs, scheduler, output)
         if len(specs) == 1 and campaign == _Campaign() and not names_many(specs[0]):

@@ -31,6 +31,9 @@ Level = Annotated[
     Literal["0", "1"],
     typer.Option("-O", help="-O0 removes nothing, and gives every saturated unit two neurons."),
 ]
+Stream = Annotated[
+    bool, typer.Option("--stream", help="A machine reads its input as tokens, then runs on $.")
+]
 MaxSteps = Annotated[
     int, typer.Option("--max-steps", metavar="N", help="Stop a machine after this many steps.")
 ]

@@ -19,6 +19,7 @@ from tm2rnn.cli.common import (
     Level,
     MaxSteps,
     Spec,
+    Stream,
     Target,
     errors_reported,
     one_input,
@@ -38,6 +39,7 @@ def compile(
     input_file: InputFile = None,
     head: Head = None,
     level: Level = "1",
+    stream: Stream = False,
     emit: Annotated[
         Literal["machine", "circuit"] | None,
         typer.Option("--emit", help="Print the stack machine, or the circuit as a spec."),
@@ -56,14 +58,20 @@ def compile(
         if emit:
             from tm2rnn.pipeline import require_spec
 
-            text = tm2rnn.emit(require_spec(source), emit, input=word, head=head, optimize=optimize)
+            text = tm2rnn.emit(
+                require_spec(source), emit, input=word, head=head, optimize=optimize, stream=stream
+            )
         if text and not (output or as_json):
             print(text, end="")
             return
-        network = tm2rnn.compile(source, input=word, head=head, optimize=optimize)
+        network = tm2rnn.compile(source, input=word, head=head, optimize=optimize, stream=stream)
         if output is not None:
             tm2rnn.save(network, output)
         printing.compiled(network, output, text, as_json)
+        if stream:
+            printing.note(
+                "it reads $, n tokens of input, then $ for ever, and halts n + 3 steps later"
+            )
 
 
 @takes_specs
@@ -77,6 +85,7 @@ def run(
     device: Device = None,
     dtype: Dtype = "exact",
     level: Level = "1",
+    stream: Stream = False,
     trace: Annotated[
         bool, typer.Option("--trace", help="Print the decoded configuration at each step.")
     ] = False,
@@ -91,7 +100,9 @@ def run(
         from tm2rnn.pipeline import admitting
 
         word = one_input(given, input_file)
-        network = tm2rnn.compile(admitting(load(spec), [word]), optimize=level == "1")
+        network = tm2rnn.compile(
+            admitting(load(spec), [word]), optimize=level == "1", stream=stream
+        )
         view = printing.RunView.of_network(network)
         with progress_bar(
             "running", max_steps if network._is_machine else None, shown=not trace

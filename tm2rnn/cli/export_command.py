@@ -11,6 +11,7 @@ from tm2rnn.cli.common import (
     InputFile,
     Json,
     Level,
+    Stream,
     Target,
     errors_reported,
     one_input,
@@ -37,6 +38,7 @@ def export(
     input_file: InputFile = None,
     head: Head = None,
     level: Level = "1",
+    stream: Stream = False,
     as_json: Json = False,
     *,
     load: Loader,
@@ -48,7 +50,7 @@ def export(
         refuse_to_overwrite(output, spec, input_file)
         source, word = load(spec), one_input(given, input_file)
         result = tm2rnn.export(
-            source, output, dtype=dtype, input=word, head=head, optimize=level == "1"
+            source, output, dtype=dtype, input=word, head=head, optimize=level == "1", stream=stream
         )
         for note in result.notes:
             printing.note(printable(note))

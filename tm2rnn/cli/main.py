@@ -9,7 +9,9 @@ import typer
 
 from tm2rnn.cli import (
     check_command,
+    compare_command,
     compiler_commands,
+    dataset_command,
     export_command,
     reduce_command,
     set_commands,
@@ -37,7 +39,8 @@ for command in (
     weighted_commands.sample,
     weighted_commands.best,
     weighted_commands.mass,
-    weighted_commands.compare,
+    compare_command.compare,
+    dataset_command.dataset,
     reduce_command.reduce,
     set_commands.generate,
     set_commands.grade,

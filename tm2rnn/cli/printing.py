@@ -106,6 +106,9 @@ class RunView:
         yield ending + {None: "", True: ": accepted", False: ": rejected"}[result.accepted]
         for kind, name, contents in self._contents(result):
             yield f"{kind} {name}: {contents}"
+        if result.emitted is not None:
+            outputs = ("-" if each is None else spell(each) for each in result.emitted)
+            yield f"emitted: {' '.join(outputs) or '(nothing)'}"
         for name, cells in result.tapes.items():
             if cells:
                 yield f"tape {spell(name)} holds {self._tally(name, cells)}"
@@ -113,8 +116,9 @@ class RunView:
     def _contents(self, now: Snapshot) -> Iterator[tuple[str, str, str]]:
         for name, cells in now.tapes.items():
             yield "tape", spell(name), self._tape(cells, now.heads[name], self._blanks[name])
-        for name, cells in now.stacks.items():
-            yield "stack", spell(name), self._around(list(map(spell, cells)), 0) or "(empty)"
+        for kind, stores in (("stack", now.stacks), ("queue", now.queues)):
+            for name, cells in stores.items():
+                yield kind, spell(name), self._around(list(map(spell, cells)), 0) or "(empty)"
         for name, count in now.counters.items():
             yield "counter", spell(name), str(count)
         if not self._has_layout:

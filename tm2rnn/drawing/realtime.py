@@ -39,6 +39,7 @@ class _StatePlan(NamedTuple):
     steps: Decision[_Step] | None
     accept: Sequence[Sequence[Question]]
     predict: Decision[Sequence[Weight | None]] | None
+    emit: Decision[str] | None = None
 
 
 def draw_realtime_machines(
@@ -52,14 +53,16 @@ def draw_realtime_machines(
         st.sampled_from(_WEIGHTS), min_size=1, max_size=5
     )
     predict = optional(decisions(weights, sizes.stores, depth=2, gaps=30), 60)
-    first = st.builds(_StatePlan, stepping, accept, predict)
-    later = optional(st.builds(_StatePlan, optional(stepping, 97), accept, predict), 65)
+    emit = optional(decisions(st.sampled_from("xyz"), sizes.stores, depth=2, gaps=30), 30)
+    first = st.builds(_StatePlan, stepping, accept, predict, emit)
+    later = optional(st.builds(_StatePlan, optional(stepping, 97), accept, predict, emit), 65)
     return st.builds(
         _build,
         alphabets(alphabet),
         store_plans(sizes),
         slots(first, later, sizes.states, _StatePlan(None, (), None)),
         EPSILONS,
+        chances(15),
     )
 
 
@@ -68,6 +71,7 @@ def _build(
     store_slots: Sequence[StorePlan | None],
     state_slots: Sequence[_StatePlan | None],
     epsilon: str,
+    other: bool,
 ) -> Realtime:
     stores = build_stores(store_slots)
     names = Slots(state_slots, lambda position, _: f"q{position}")
@@ -84,6 +88,7 @@ def _build(
     return Realtime(
         "r",
         reads=tokens,
+        other=other,
         stores=tuple(stores.parts),
         start="q0",
         rules=rules,
@@ -98,6 +103,12 @@ def _build(
             for name, state in states.items()
             if state.predict
             for guards, weights in cases(state.predict, stores)
+        ),
+        emit=tuple(
+            Clause(name, guards, output=output)
+            for name, state in states.items()
+            if state.emit
+            for guards, output in cases(state.emit, stores)
         ),
         epsilon=epsilon,
     )

@@ -8,16 +8,18 @@ from typing import NamedTuple, TypeAlias
 from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
-from tm2rnn.drawing.plans import PICKS, Slots, optional, pick, slot_numbers
+from tm2rnn.drawing.plans import PICKS, Slots, chances, optional, pick, slot_numbers
 from tm2rnn.inputs import StoreKind
-from tm2rnn.specs.parts import Action, Counter, Stack, Store, Tape, Verb
+from tm2rnn.specs.parts import Action, Counter, Queue, Stack, Store, Tape, Verb
 
 _ACTIONS_A_STORE, _MOST_ACTIONS = 3, 9
 _AMOUNTS = (1, 1, 1, 1, 1, 2, 2, 2, 3, 4, 7, 0)
 # Neurons grow with the number of words that one rule can pop.
 _MOST_POPPED_WORDS = 40
+_INITIALS = {"stack": "s", "queue": "u", "tape": "t", "counter": "c"}
 _VERBS: dict[StoreKind, Sequence[Verb]] = {
     "stack": ("push", "pop"),
+    "queue": ("push", "pop"),
     "tape": ("right", "left", "write"),
     "counter": ("+=", "-="),
 }
@@ -34,6 +36,7 @@ class StorePlan(NamedTuple):
     kind: StoreKind
     symbols: int
     blank: int
+    other: bool
 
 
 ActionPlan: TypeAlias = tuple[int, int, int]
@@ -48,7 +51,9 @@ class Move(NamedTuple):
 
 
 def store_plans(sizes: Sizes) -> SearchStrategy[tuple[StorePlan | None, ...]]:
-    plans = st.builds(StorePlan, st.sampled_from(sizes.kinds), st.integers(1, sizes.symbols), PICKS)
+    plans = st.builds(
+        StorePlan, st.sampled_from(sizes.kinds), st.integers(1, sizes.symbols), PICKS, chances(15)
+    )
     return st.tuples(*(optional(plans, 55 if slot else 95) for slot in range(sizes.stores)))
 
 
@@ -59,16 +64,18 @@ def moves(sizes: Sizes) -> SearchStrategy[Move]:
 
 
 def build_stores(plans: Sequence[StorePlan | None]) -> Slots[Store]:
-    """Named by their kinds: s, t, c, s2, and so on."""
+    """Named by their kinds: s, u, t, c, s2, and so on."""
     so_far: Tally[StoreKind] = Tally()
 
     def build(_: int, plan: StorePlan) -> Store:
         so_far[plan.kind] += 1
-        name = plan.kind[0] + (str(so_far[plan.kind]) if so_far[plan.kind] > 1 else "")
+        name = _INITIALS[plan.kind] + (str(so_far[plan.kind]) if so_far[plan.kind] > 1 else "")
         symbols = tuple(ascii_lowercase[: plan.symbols])
         if plan.kind == "tape":
-            return Tape(name, symbols, pick(symbols, plan.blank))
-        return Stack(name, symbols) if plan.kind == "stack" else Counter(name)
+            return Tape(name, symbols, pick(symbols, plan.blank), other=plan.other)
+        if plan.kind == "queue":
+            return Queue(name, symbols)
+        return Stack(name, symbols, other=plan.other) if plan.kind == "stack" else Counter(name)
 
     return Slots(plans, build)
 

@@ -73,14 +73,16 @@ class Roles:
 def _number(store: StoreLayout[int], cells: int, count: int) -> Envelope:
     if store.kind == "counter":
         return Envelope(0, Rational(count))
-    most = Rational(max(store.digits), store.base - 1) * (1 - Rational(1, store.base**cells))
+    # A queue's extent has the greatest digit in every cell.
+    digit = store.base - 1 if store.kind == "queue" else max(store.digits)
+    most = Rational(digit, store.base - 1) * (1 - Rational(1, store.base**cells))
     return Envelope(-store.digit_bits * cells, most) if most else NOTHING
 
 
 def find_roles(network: Network, units: Mapping[int, Unit]) -> Roles | None:
     """None without a layout, or if the weights show a unit that it does not account for."""
     layout = network._layout
-    if layout is None or Decoder(layout).decode(network._initial).first_fault():
+    if layout is None or layout.stream or Decoder(layout).decode(network._initial).first_fault():
         return None
     stores: dict[int, StoreLayout[int]] = {}
     groups: dict[int, Hashable] = {}

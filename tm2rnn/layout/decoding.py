@@ -89,6 +89,15 @@ def _contents(store: StoreLayout[Key], values: Vector[Key]) -> Contents | Garble
         return int(count) if is_natural else Garbled(f"{abbreviate(count)}, which is not a count")
     if store.kind == "stack":
         return _symbols(store, "value", numbers["value"])
+    if store.kind == "queue":
+        held = _symbols(store, "value", numbers["value"])
+        if isinstance(held, Garbled) or 1 - numbers["extent"] == Rational(
+            1, store.base ** len(held)
+        ):
+            return held
+        return Garbled(
+            f"the extent {abbreviate(numbers['extent'])}, which is not that of its length"
+        )
     left, right = (_symbols(store, part, numbers[part]) for part in ("left", "right"))
     if isinstance(left, Garbled):
         return left

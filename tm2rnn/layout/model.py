@@ -14,10 +14,15 @@ from tm2rnn.affine import Affine, Key, NewKey
 from tm2rnn.inputs import Input, StoreKind
 from tm2rnn.ranges import Ranges
 
-Part: TypeAlias = Literal["value", "left", "right"]
+Part: TypeAlias = Literal["value", "left", "right", "extent"]
+
+LOADING_STEPS = 3
+EMIT = "emit."
+"""What the probe of each output is called, before the output."""
 
 PARTS: Mapping[StoreKind, tuple[Part, ...]] = {
     "stack": ("value",),
+    "queue": ("extent", "value"),
     "tape": ("left", "right"),
     "counter": ("value",),
 }
@@ -27,7 +32,8 @@ PARTS: Mapping[StoreKind, tuple[Part, ...]] = {
 class StoreLayout(Generic[Key]):
     """A counter's number is its count. That of a stack or half a tape is sum(digit_i / base^i).
 
-    The base is a power of two. The digit 0 is a tape's blank, or the nothing under a stack.
+    The base is a power of two. The digit 0 is a tape's blank, or the nothing under a stack. A
+    queue's value is as a stack's, front first, and its extent is 1 - base^-length.
     """
 
     name: str
@@ -82,6 +88,18 @@ class Layout(Generic[Key]):
     realtime: bool = False
     """If so, `states` and `rules` tell of the token just read, the stores' numbers follow a step
     later, and `input` is only what to read by default."""
+    stream: bool = False
+    """If so, a machine reads `$`, its input and then `$` for ever, and starts after LOADING_STEPS
+    more steps than the input has tokens."""
+
+    @property
+    def input_is_count(self) -> bool:
+        return self.input_store is not None and self.input_store.kind == "counter"
+
+    @property
+    def stream_alphabet(self) -> Sequence[str]:
+        """A count is read as that many 1s."""
+        return (self.input_store and self.input_store.symbols) or ("1",)
 
     @property
     def input_store(self) -> StoreLayout[Key] | None:
@@ -117,4 +135,10 @@ class Layout(Generic[Key]):
             self.input,
             self.undefined_in,
             self.realtime,
+            self.stream,
         )
+
+
+def emit_probes(probes: Mapping[str, Affine[Key]]) -> dict[str, Affine[Key]]:
+    """By output."""
+    return {name.removeprefix(EMIT): form for name, form in probes.items() if name.startswith(EMIT)}

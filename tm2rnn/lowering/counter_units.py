@@ -10,9 +10,9 @@ change = sum(u - d), and Y = sum(u) over those with d > 0. Then
 from collections.abc import Iterable, Mapping
 
 from tm2rnn.affine import Affine, combine, total
-from tm2rnn.layout.model import InputTest
+from tm2rnn.layout.model import InputTest, Part
 from tm2rnn.lowering.builder import Builder, Term
-from tm2rnn.lowering.stack_machine import CounterEffect, Register
+from tm2rnn.lowering.stack_machine import Cell, CounterEffect, Register
 from tm2rnn.ranges import Range, Ranges
 
 
@@ -42,6 +42,10 @@ class CounterUnits:
             builder.drive(unit, [(1, self.value), (1, change), *settled], 1 - bound)
             self._at_least[bound] = unit
 
+    @property
+    def numbers(self) -> Mapping[Part, Affine[str]]:
+        return {"value": self.value}
+
     def take_input(self) -> None:
         self._builder.seeds[self._count.name] = "value"
         for bound, unit in self._at_least.items():
@@ -50,7 +54,7 @@ class CounterUnits:
     def input_test(self, depth: int, ranges: Ranges) -> InputTest:
         return InputTest("value", depth, 1, ranges)
 
-    def indicator(self, depth: int, ranges: Ranges) -> Affine[str]:
+    def indicator(self, cell: Cell, ranges: Ranges) -> Affine[str]:
         """1 if the count is in the ranges, else 0."""
         terms: list[Term] = [(sign, self._at_least[bound].form) for bound, sign in _steps(ranges)]
         return combine(terms, int(ranges[0].low == 0))

@@ -17,6 +17,7 @@ from tm2rnn.lowering.stack_machine import (
     CounterEffect,
     Effect,
     Item,
+    QueueEffect,
     StackEffect,
     Transition,
 )
@@ -89,6 +90,11 @@ def _in_sequence(first: Mapping[int, Effect], second: Mapping[int, Effect]) -> d
         if isinstance(effect, CounterEffect):
             earlier = first.get(register, CounterEffect())
             assert isinstance(earlier, CounterEffect)
+            combined[register] = earlier.then(effect)
+            continue
+        if isinstance(effect, QueueEffect):
+            earlier = first.get(register, QueueEffect())
+            assert isinstance(earlier, QueueEffect)
             combined[register] = earlier.then(effect)
             continue
         earlier = first.get(register, StackEffect())

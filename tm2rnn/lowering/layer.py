@@ -20,16 +20,19 @@ from tm2rnn.layout.model import StoreLayout
 from tm2rnn.lowering.builder import Builder, Draft
 from tm2rnn.lowering.control import plan_entries
 from tm2rnn.lowering.counter_units import CounterUnits
+from tm2rnn.lowering.queue_units import QueueUnits
 from tm2rnn.lowering.stack_machine import (
     TOKEN,
     Cell,
     CounterEffect,
     Effect,
+    QueueEffect,
     StackEffect,
     StackMachine,
     Transition,
 )
 from tm2rnn.lowering.stack_units import Effects, StackUnits
+from tm2rnn.lowering.window import Window
 from tm2rnn.ranges import Ranges, below
 
 
@@ -52,7 +55,7 @@ class Layer:
         self._entries = plan_entries(machine, self._choices, self.builder)
         self.fire_units: dict[int, list[Draft]] = {}
         self.signals: dict[int, Affine[str]] = {}
-        self.registers: list[StackUnits | CounterUnits] = []
+        self.registers: list[StackUnits | QueueUnits | CounterUnits] = []
 
     def declare_fire_units(self, index: int, *name: object, at_least: int = 0) -> None:
         count = max(len(self._entries[index]), at_least)
@@ -76,13 +79,20 @@ class Layer:
         # A copied cell is a popped one, so this brings it into the window too.
         for transition in self._machine.transitions:
             for number, effect in transition.effects.items():
-                if isinstance(effect, StackEffect):
+                if isinstance(effect, StackEffect | QueueEffect):
                     widths[number] = max(widths[number], effect.pops)
 
         for number, register in enumerate(self._machine.registers):
             if register.is_counter:
                 changes = cast(Mapping[CounterEffect, Affine[str]], self._effects_on(number, None))
                 self.registers.append(CounterUnits(self.builder, register, changes, tested[number]))
+            elif register.kind == "queue":
+                moves = cast(
+                    Mapping[QueueEffect, Affine[str]], self._effects_on(number, QueueEffect())
+                )
+                self.registers.append(
+                    QueueUnits(self.builder, number, register, moves, widths[number])
+                )
             else:
                 effects = cast(Effects, self._effects_on(number, StackEffect()))
                 self.registers.append(
@@ -99,7 +109,7 @@ class Layer:
     def connect(self) -> None:
         @cache
         def indicator(cell: Cell, ranges: Ranges) -> Affine[str]:
-            return self.registers[cell.register].indicator(cell.depth, ranges)
+            return self.registers[cell.register].indicator(cell, ranges)
 
         alphabet = self._machine.alphabet
         group_signals: dict[int, Affine[str]] = {}
@@ -122,16 +132,19 @@ class Layer:
         }
         for stack in stacks.values():
             stack.connect(stacks)
+        for queue in self.registers:
+            if isinstance(queue, QueueUnits):
+                queue.connect()
 
     def stores(self) -> dict[str, StoreLayout[str]]:
         stores: dict[str, StoreLayout[str]] = {}
         for register, units in zip(self._machine.registers, self.registers, strict=True):
             base, digits = 1, cast(Sequence[int], ())
-            if isinstance(units, StackUnits):
+            if isinstance(units, Window):
                 digit_of = dict(zip(register.symbols, units.code.digits, strict=True))
                 base, digits = units.code.base, tuple(digit_of[each] for each in register.declared)
             other_half = stores[register.store].numbers if register.store in stores else {}
-            numbers = {**other_half, register.part: units.value}
+            numbers = {**other_half, **units.numbers}
             stores[register.store] = StoreLayout(
                 register.store, register.kind, register.declared, digits, base, numbers
             )

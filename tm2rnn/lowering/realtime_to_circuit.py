@@ -14,7 +14,7 @@ from tm2rnn.affine import Affine, combine, total
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.exact import rounded_logarithm
 from tm2rnn.inputs import BOUNDARY, Input
-from tm2rnn.layout.model import Layout
+from tm2rnn.layout.model import EMIT, Layout
 from tm2rnn.lowering.boxes import Boxes
 from tm2rnn.lowering.control import pull_back
 from tm2rnn.lowering.layer import Layer
@@ -34,6 +34,7 @@ _Sum: TypeAlias = list[tuple[int, int]]
 def lower_realtime_to_circuit(machine: StackMachine) -> Circuit:
     clauses = _ClausePlanner(machine)
     accept, predict = clauses.plan(machine.accept or ()), clauses.plan(machine.predict or ())
+    emit = clauses.plan(machine.emit)
 
     layer = Layer(machine, clauses.observed)
     for state, indices in machine.leaving.items():
@@ -59,6 +60,11 @@ def lower_realtime_to_circuit(machine: StackMachine) -> Circuit:
         for at, token in enumerate(tokens)
         if machine.predict is not None
     }
+    probes = {} if machine.accept is None else {"accept": total(map(indicator, accept))}
+    emitting: dict[str | None, _Sum] = {output: [] for output in machine.outputs}
+    for case, signed in zip(machine.emit, emit, strict=True):
+        emitting[case.output] += signed
+    probes |= {f"{EMIT}{output}": indicator(signed) for output, signed in emitting.items()}
     by_rule: dict[str, list[Affine[str]]] = {}
     for index, transition in enumerate(machine.transitions):
         by_rule.setdefault(transition.name, []).append(layer.signals[index])
@@ -75,7 +81,7 @@ def lower_realtime_to_circuit(machine: StackMachine) -> Circuit:
         machine.name,
         alphabet=machine.alphabet,
         units=layer.builder.units(),
-        probes={} if machine.accept is None else {"accept": total(map(indicator, accept))},
+        probes=probes,
         logits=logits,
         layout=layout,
     )

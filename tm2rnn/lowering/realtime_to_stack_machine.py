@@ -53,7 +53,8 @@ def lower_realtime_to_stack_machine(machine: Realtime) -> StackMachine:
                 whole, holes = translator.condition(condition), earlier.setdefault(clause.state, [])
                 weights = _weights(machine, clause)
                 yield from (
-                    Case(str(clause.state), box, weights) for box in boxes.outside(whole, holes)
+                    Case(str(clause.state), box, weights, clause.output and str(clause.output))
+                    for box in boxes.outside(whole, holes)
                 )
                 holes.append(whole)
 
@@ -64,6 +65,8 @@ def lower_realtime_to_stack_machine(machine: Realtime) -> StackMachine:
         predict=list(cases(machine.predict, machine.predict_conditions))
         if machine.predict
         else None,
+        emit=list(cases(machine.emit, machine.emit_conditions)),
+        outputs=machine.outputs,
     )
 
 

@@ -1,4 +1,4 @@
-"""The stack machine: a machine with stacks and counters only, and rules in one normal form.
+"""The stack machine: stacks, queues and counters only, and rules in one normal form.
 
 A cell holds a *reading* (see specs/conditions.py), and under every stack lie endless cells that
 read 0. So half a tape is a stack too: one on which 0, the blank, may also be pushed.
@@ -19,7 +19,7 @@ from tm2rnn.ranges import Ranges, contains
 
 @dataclass(frozen=True)
 class Register:
-    """One stack or counter: the given part of one of the spec's stores."""
+    """One stack, queue or counter: the given part of one of the spec's stores."""
 
     store: str
     kind: StoreKind
@@ -39,6 +39,14 @@ class Cell(NamedTuple):
 
     register: int
     depth: int = 0
+    short: tuple[int, ...] = ()
+    """For a queue too short to have the cell: what is read in its place, by length; or else 0.
+
+    That is how a guard is pulled back past a push, which may or may not reach the cell.
+    """
+
+    def in_place_of(self, length: int) -> int:
+        return self.short[length] if self.short else 0
 
 
 TOKEN = Cell(-1)
@@ -54,7 +62,7 @@ Condition: TypeAlias = Mapping[Cell, Ranges]
 
 
 def holds_when_empty(condition: Condition) -> bool:
-    return all(contains(ranges, 0) for ranges in condition.values())
+    return all(contains(ranges, cell.in_place_of(0)) for cell, ranges in condition.items())
 
 
 class StackEffect(NamedTuple):
@@ -81,7 +89,34 @@ class CounterEffect(NamedTuple):
         return CounterEffect(self.down + max(-left, 0), max(left, 0) + other.up)
 
 
-Effect: TypeAlias = StackEffect | CounterEffect
+class QueueEffect(NamedTuple):
+    """Append `pushed`, and pop. At most `within_reach` of the new cells are there to be popped."""
+
+    pops: int = 0
+    pushed: tuple[int, ...] = ()
+    within_reach: int = 0
+
+    def then(self, other: QueueEffect) -> QueueEffect:
+        pops = self.pops + other.pops
+        bounds = [self.within_reach + other.pops, len(self.pushed) + other.within_reach]
+        reach = min(bounds) if other.pops else self.within_reach
+        return QueueEffect(pops, self.pushed + other.pushed, reach)
+
+    def left_of_word(self, length: int) -> tuple[int, ...]:
+        """What remains of the pushed cells, on a queue that had this length."""
+        return self.pushed[min(max(self.pops - length, 0), self.within_reach) :]
+
+    def source(self, cell: Cell) -> Cell:
+        def reading(length: int) -> int:
+            kept, word = max(length - self.pops, 0), self.left_of_word(length)
+            is_there = cell.depth < kept + len(word)
+            return word[cell.depth - kept] if is_there else cell.in_place_of(kept + len(word))
+
+        short = tuple(map(reading, range(cell.depth + self.pops + 1)))
+        return Cell(cell.register, cell.depth + self.pops, short if any(short) else ())
+
+
+Effect: TypeAlias = StackEffect | QueueEffect | CounterEffect
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +138,7 @@ class Case(NamedTuple):
     condition: Condition
     weights: Sequence[Rational]
     """Of a prediction: for each token, and then for the end."""
+    output: str | None = None
 
 
 @dataclass(frozen=True)
@@ -121,6 +157,8 @@ class StackMachine:
     alphabet: Sequence[str] = ()
     accept: Sequence[Case] | None = None
     predict: Sequence[Case] | None = None
+    emit: Sequence[Case] = ()
+    outputs: Sequence[str] = ()
 
     @cached_property
     def leaving(self) -> Mapping[str, Sequence[int]]:

@@ -11,6 +11,7 @@ from tm2rnn.lowering.stack_machine import (
     Condition,
     CounterEffect,
     Item,
+    QueueEffect,
     StackEffect,
     StackMachine,
     Transition,
@@ -19,7 +20,7 @@ from tm2rnn.ranges import contains
 
 
 class StackMachineRun:
-    """A stack is a list with its top last."""
+    """A stack is a list with its top last, and a queue likewise with its front."""
 
     def __init__(self, machine: StackMachine, given: Input) -> None:
         self._machine = machine
@@ -45,7 +46,7 @@ class StackMachineRun:
         if item.register in self._counts:
             return self._counts[item.register]
         stack = self._stacks[item.register]
-        return stack[-1 - item.depth] if item.depth < len(stack) else 0
+        return stack[-1 - item.depth] if item.depth < len(stack) else item.in_place_of(len(stack))
 
     def _holds(self, condition: Condition) -> bool:
         return all(contains(ranges, self._read(cell)) for cell, ranges in condition.items())
@@ -69,6 +70,11 @@ class StackMachineRun:
         for number, effect in transition.effects.items():
             if isinstance(effect, CounterEffect):
                 self._counts[number] = max(self._counts[number] - effect.down, 0) + effect.up
+            elif isinstance(effect, QueueEffect):
+                queue = self._stacks[number]
+                taken = min(effect.pops, len(queue) + effect.within_reach)
+                queue[:0] = reversed(effect.pushed)
+                del queue[len(queue) - taken :]
             else:
                 stack = self._stacks[number]
                 stack[max(0, len(stack) - effect.pops) :] = pushed[number]

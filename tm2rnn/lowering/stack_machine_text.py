@@ -8,6 +8,7 @@ from tm2rnn.lowering.stack_machine import (
     Case,
     CounterEffect,
     Item,
+    QueueEffect,
     Register,
     StackMachine,
     Transition,
@@ -37,6 +38,9 @@ def format_stack_machine(machine: StackMachine) -> str:
         weights = zip((*map(spell, machine.alphabet), "end"), case.weights, strict=True)
         outcomes = ", ".join(f"{token} {weight}" for token, weight in weights)
         lines.append(f"predict {_left_side(machine, case)} -> {outcomes}")
+    lines += [
+        f"emit {_left_side(machine, each)} -> {spell(str(each.output))}" for each in machine.emit
+    ]
     return "\n".join(lines) + "\n"
 
 
@@ -49,7 +53,8 @@ def _declaration(register: Register) -> str:
         return f"counter {_name(register)}"
     floor = register.symbols[0]
     blank = "" if floor is None else f" blank {spell(floor)}"
-    return f"stack {_name(register)} over {' '.join(map(spell, register.declared))}{blank}"
+    kind = "queue" if register.kind == "queue" else "stack"
+    return f"{kind} {_name(register)} over {' '.join(map(spell, register.declared))}{blank}"
 
 
 def _transition(machine: StackMachine, transition: Transition) -> str:
@@ -66,7 +71,9 @@ def _left_side(machine: StackMachine, part: Transition | Case) -> str:
             words.append(describe_tokens(ranges, machine.alphabet))
             continue
         register = machine.registers[cell.register]
-        name = _name(register) + (f"[{cell.depth}]" if cell.depth else "")
+        instead = "".join(f" {spell(register.symbols[each] or '-')}" for each in cell.short)
+        place = f"{cell.depth}{instead and ', else'}{instead}"
+        name = _name(register) + (f"[{place}]" if cell.depth or instead else "")
         if register.is_counter:
             words += describe_counts(name, ranges)
         else:
@@ -81,6 +88,11 @@ def _actions(machine: StackMachine, transition: Transition) -> Iterator[str]:
         if isinstance(effect, CounterEffect):
             changes = (("-=", effect.down), ("+=", effect.up))
             yield from (f"{name} {sign} {amount}" for sign, amount in changes if amount)
+        elif isinstance(effect, QueueEffect):
+            pushes = [f"push {name} {_item(machine, register, each)}" for each in effect.pushed]
+            yield from pushes[: effect.within_reach]
+            yield from [f"pop {name}"] * effect.pops
+            yield from pushes[effect.within_reach :]
         else:
             yield from [f"pop {name}"] * effect.pops
             for item in reversed(effect.pushed):

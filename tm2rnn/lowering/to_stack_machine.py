@@ -15,6 +15,7 @@ from tm2rnn.lowering.stack_machine import (
     CounterEffect,
     Effect,
     Item,
+    QueueEffect,
     Register,
     StackEffect,
     StackMachine,
@@ -55,7 +56,12 @@ class Translator:
             effects = _Effects(condition)
             for action in rule.actions:
                 store = action.store
-                effects.add(action, self._register_of[store], self._readings.get(store, {}))
+                add = (
+                    effects.add_to_queue
+                    if machine.store_named[store].kind == "queue"
+                    else effects.add
+                )
+                add(action, self._register_of[store], self._readings.get(store, {}))
             transition = Transition(
                 machine.rule_names[index],
                 str(rule.state),
@@ -84,7 +90,7 @@ def lower_to_stack_machine(machine: Machine) -> StackMachine:
 def _registers(store: Store) -> Iterator[Register]:
     by_reading = () if isinstance(store, Counter) else conditions.symbols_by_reading(store)
     symbols = tuple(None if symbol is None else str(symbol) for symbol in by_reading)
-    for part in PARTS[store.kind]:
+    for part in PARTS["tape" if store.kind == "tape" else "stack"]:
         yield Register(str(store.name), store.kind, part, symbols, tuple(map(str, store.symbols)))
 
 
@@ -94,6 +100,7 @@ class _Effects:
     def __init__(self, condition: Condition) -> None:
         self._condition = condition
         self._stacks: dict[int, StackEffect] = {}
+        self._queues: dict[int, QueueEffect] = {}
         self._counters: dict[int, CounterEffect] = {}
 
     def add(self, action: Action, register: int, readings: Mapping[str | None, int]) -> None:
@@ -117,6 +124,13 @@ class _Effects:
                     change
                 )
 
+    def add_to_queue(
+        self, action: Action, register: int, readings: Mapping[str | None, int]
+    ) -> None:
+        is_push = action.verb == "push"
+        change = QueueEffect(0, (readings[cast(str, action.value)],)) if is_push else QueueEffect(1)
+        self._queues[register] = self._queues.get(register, QueueEffect()).then(change)
+
     def _push(self, register: int, item: Item) -> None:
         pops, pushed = self._stacks.get(register, StackEffect())
         self._stacks[register] = StackEffect(pops, (item, *pushed))
@@ -134,5 +148,5 @@ class _Effects:
         return cell
 
     def by_register(self) -> dict[int, Effect]:
-        effects: dict[int, Effect] = {**self._stacks, **self._counters}
+        effects: dict[int, Effect] = {**self._stacks, **self._queues, **self._counters}
         return {number: effect for number, effect in sorted(effects.items()) if any(effect)}

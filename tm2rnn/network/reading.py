@@ -144,7 +144,7 @@ class _Reader:
         store = next((each for each in stores if each.name == layout.input.store), None)
         _require(store or layout.input.store is None, "`layout.input.store` names no store")
         _require_distinct([neuron for neuron, _ in layout.input.seeds], "layout.input.seeds")
-        return Layout(
+        read = Layout(
             stores,
             self._named_forms(layout.states, "layout.states"),
             self._named_forms(layout.rules, "layout.rules"),
@@ -153,7 +153,14 @@ class _Reader:
             self._recorded_input(layout, store),
             tuple(layout.undefined_in),
             layout.realtime,
+            layout.stream,
         )
+        _require(
+            not read.stream
+            or (set(read.stream_alphabet) == set(self._data.alphabet) and not read.realtime),
+            "it streams its input, so it must be a machine whose tokens are the input's symbols",
+        )
+        return read
 
     def _store(self, store: schema.StoreData) -> StoreLayout[int]:
         where = f"layout.stores.{store.name}"

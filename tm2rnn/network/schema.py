@@ -54,13 +54,14 @@ class InputData(Struct):
     seeds: list[tuple[Natural, Part | list[TestData]]]
 
 
-class LayoutData(Struct):
+class LayoutData(Struct, omit_defaults=True):
     stores: list[StoreData]
     states: dict[str, FormData]
     rules: dict[str, FormData]
     input: InputData
     undefined_in: list[str]
     realtime: bool
+    stream: bool = False
 
 
 class NotationData(Struct):

@@ -110,4 +110,5 @@ def layout_data(layout: Layout[int]) -> schema.LayoutData:
         ),
         undefined_in=list(layout.undefined_in),
         realtime=layout.realtime,
+        stream=layout.stream,
     )

@@ -6,23 +6,24 @@ from dataclasses import dataclass, field
 from tm2rnn import limits
 from tm2rnn.errors import Located, SpecError
 from tm2rnn.inputs import Notation
-from tm2rnn.readers.loops import count_repeats, natural_number, repeats
+from tm2rnn.readers.loops import count_repeats, count_terms, natural_number, repeats, resolve
 from tm2rnn.readers.machine_hints import explain
 from tm2rnn.readers.rules import RuleReader, loops_of
 from tm2rnn.readers.syntax import Line, Node, parse_line, parser_for, refuse_repeat
 from tm2rnn.specs.machine import Machine
-from tm2rnn.specs.parts import Counter, Example, Stack, Store, Tape
+from tm2rnn.specs.parts import Counter, Example, Queue, Stack, Store, Tape
 from tm2rnn.specs.realtime import DEFAULT_EPSILON, Realtime
 
 # Quoted symbols may hold spaces, so a count of words proves too many symbols only by a margin.
 _MOST_WORDS = 4 * limits.SYMBOLS
-_REPEATABLE = ("rule", "accept", "predict")
+_REPEATABLE = ("rule", "accept", "predict", "emit")
 _ONLY_IN = {
     "input": "machine",
     "output": "machine",
     "head": "machine",
     "reads": "realtime",
     "predict": "realtime",
+    "emit": "realtime",
     "epsilon": "realtime",
 }
 
@@ -71,6 +72,7 @@ def read_realtime(lines: Sequence[Line]) -> Realtime:
             each for reader, line in spec.copies("accept") for each in reader.accept(line)
         ),
         predict=tuple(reader.predict(line) for reader, line in spec.copies("predict")),
+        emit=tuple(reader.emit(line) for reader, line in spec.copies("emit")),
         epsilon=spec.single.get("epsilon", DEFAULT_EPSILON),
         examples=tuple(spec.examples),
     )
@@ -114,11 +116,13 @@ class _Statements:
             self.repeatable.append((line, statement))
             return
         tokens = [token for token in statement.children if token.type != "OTHER"]
-        first, *rest = names = [line.name(token) for token in tokens]
+        first, *rest = names = [resolve(line, token, {}) for token in tokens]
         other = len(tokens) < len(statement.children)
         match statement.data:
             case "stack":
                 self.stores.append(Stack(first, tuple(rest), other=other))
+            case "queue":
+                self.stores.append(Queue(first, tuple(rest), other=other))
             case "tape":
                 self.stores.append(Tape(first, tuple(rest[:-1]), rest[-1], other=other))
             case "counter":
@@ -153,7 +157,7 @@ def _refuse_plainly_too_large(lines: Sequence[Line]) -> None:
         is_long = len(line.text) > _MOST_WORDS
         if (
             is_long
-            and line.first_word() in ("stack", "tape", "reads")
+            and line.first_word() in ("stack", "queue", "tape", "reads")
             and len(line.text.split(None, _MOST_WORDS)) > _MOST_WORDS
         ):
             raise SpecError(
@@ -169,19 +173,21 @@ def _refuse_plainly_too_large(lines: Sequence[Line]) -> None:
 
 
 def _refuse_too_many_repeats(statements: Sequence[tuple[Line, Node]]) -> None:
-    rules = parts = 0
+    rules = parts = terms = 0
     for line, statement in statements:
         copies = count_repeats(line, loops_of(statement))
         lists = [
             each for each in statement.children if not isinstance(each, str) and each.data != "loop"
         ]
         rules += copies
+        terms += copies * count_terms(line, statement)
         parts += copies * sum(
             max(1, len(part.children) - 2) for each in lists for part in each.children
         )
         for count, limit, what in (
             (rules, limits.RULES, "rules"),
             (parts, limits.GUARDS_AND_ACTIONS, "guards and actions"),
+            (terms, limits.BRACES_TERMS, "terms in braces"),
         ):
             if count > limit:
                 raise SpecError(

@@ -10,6 +10,7 @@ from tm2rnn.readers.syntax import Line, parser_for, unknown_word
 _STATEMENTS = {
     "machine": "machine NAME",
     "stack": "stack s over a b",
+    "queue": "queue q over a b",
     "tape": "tape t over 0 1 blank 0",
     "counter": "counter c",
     "input": "input s",
@@ -23,6 +24,7 @@ _STATEMENTS = {
     "realtime": "realtime NAME",
     "reads": "reads a b",
     "epsilon": "epsilon 1e-9",
+    "emit": "emit q, GUARDS -> x",
     "predict": "predict q, GUARDS -> a 3, end 7",
 }
 _ACTIONS = {
@@ -37,13 +39,18 @@ _GUARD = (
     "guards are written 's = a', 's != a', 's in a b', 's empty', 'c > 0', 'read a' or 'otherwise'"
 )
 _CHANGE = "a counter changes by 'c += 2' or 'c -= 1'"
+_BRACES = "braces come in pairs and do not nest, as in 'v{(n + 1) % 5}'"
 _LOOP = "a loop ends the line, as in 'for x in a b' or 'for n in 0..4'"
 
 
 def explain(line: Line, mistake: Span) -> str:
     tokens = _tokens(line)
     first = line.first_word()
-    if first == "predict" and tokens[1:2] not in ([","], ["->"]):
+    if line.text.startswith(("{", "}"), mistake.column - 1) and not any(
+        token.column == mistake.column for token in tokens
+    ):
+        return _BRACES
+    if first in ("predict", "emit") and tokens[1:2] not in ([","], ["->"]):
         return f"this statement is written '{_STATEMENTS[first]}'"
     if first == "accept" and "," in tokens[2:] and "->" not in line.text:
         return f"list states without commas; in a realtime machine guards may follow, and {_GUARD}"

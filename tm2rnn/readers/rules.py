@@ -8,7 +8,8 @@ from lark import Token
 
 from tm2rnn.errors import Located, Span, SpecError, located
 from tm2rnn.inputs import BOUNDARY
-from tm2rnn.readers.loops import Bindings, natural_number, resolve
+from tm2rnn.readers.braces import Bindings
+from tm2rnn.readers.loops import natural_number, resolve
 from tm2rnn.readers.syntax import Line, Node, refuse_repeat
 from tm2rnn.specs.parts import Action, Clause, Guard, Rule, Test, Verb, Weight
 
@@ -57,6 +58,11 @@ class RuleReader:
             given[token], weights[token] = token.span, self._name(weight[0]) if weight else 1
         span = self._from(state, up_to=outcomes.children[0].children[0])
         return Clause(self._name(state), self._clause_guards(guards), weights, span=span)
+
+    def emit(self, statement: Node) -> Clause:
+        state, guards, output = statement.children[:3]
+        guarded = self._name(state), self._clause_guards(guards)
+        return Clause(*guarded, output=self._name(output), span=self._from(state, up_to=output))
 
     def _from(self, state: Token, up_to: Token) -> Span:
         """The left side of the arrow."""

@@ -50,6 +50,10 @@ class Automaton(Printable, ABC):
         return [*self._reader_warnings, *find_warnings(self)]
 
     @property
+    def has_queue(self) -> bool:
+        return any(store.kind == "queue" for store in self.stores)
+
+    @property
     def accepting_states(self) -> Iterable[str]:
         return ()
 

@@ -51,7 +51,8 @@ _apply_rules = _keyed_on(source_digest(table_interpreter))
 
 class _Run:
     def __init__(self, machine: Machine, given: Input) -> None:
-        self._machine, self._table = machine, TableInterpreter(machine)
+        self._machine = machine
+        self._table = None if machine.has_queue else TableInterpreter(machine)
         self._state, self._contents = machine.start, starting_contents(machine, given)
 
     def configuration(self) -> Configuration:
@@ -60,6 +61,8 @@ class _Run:
     def advance(self, steps: int) -> Indices:
         """The rules applied, which are fewer if the machine halts."""
         applied, done, table = np.zeros(steps, np.uint32), 0, self._table
+        if table is None:
+            return applied[: self._advance_slowly(applied)]
         while done < steps:
             try:
                 table.load(self._state, self._contents)
@@ -72,7 +75,7 @@ class _Run:
         return applied[:done]
 
     def _advance_slowly(self, applied: Indices) -> int:
-        """For a count that does not fit a machine word."""
+        """For a queue, or a count that does not fit a machine word."""
         interpreter = Interpreter(self._machine, self._state, self._contents)
         done = 0
         while done < len(applied) and (rule := interpreter.next_rule()) is not None:

@@ -9,7 +9,7 @@ from typing import Any, cast
 from tm2rnn.configuration import Configuration, Contents, TapeContents, without_trailing
 from tm2rnn.inputs import Input
 from tm2rnn.specs.machine import Machine
-from tm2rnn.specs.parts import Action, Guard, Stack, Store, Tape
+from tm2rnn.specs.parts import Action, Guard, Queue, Stack, Store, Tape
 
 _TESTS: Mapping[str, Callable[[Any, Any], bool]] = {
     "=": operator.eq,
@@ -61,6 +61,23 @@ class _LiveStack:
         return tuple(reversed(self._cells))
 
 
+class _LiveQueue:
+    def __init__(self, front_first: Sequence[str]) -> None:
+        self._cells = deque(front_first)
+
+    def see(self) -> str | None:
+        return self._cells[0] if self._cells else None
+
+    def do(self, action: Action) -> None:
+        if action.verb == "push":
+            self._cells.append(cast(str, action.value))
+        elif self._cells:
+            self._cells.popleft()
+
+    def contents(self) -> Contents:
+        return tuple(self._cells)
+
+
 class _LiveTape:
     def __init__(self, contents: TapeContents, blank: str) -> None:
         self._blank = blank
@@ -103,10 +120,14 @@ class _LiveCounter:
         return self._count
 
 
-def _bring_to_life(store: Store, contents: Contents) -> _LiveStack | _LiveTape | _LiveCounter:
+def _bring_to_life(
+    store: Store, contents: Contents
+) -> _LiveStack | _LiveQueue | _LiveTape | _LiveCounter:
     if isinstance(contents, TapeContents):
         return _LiveTape(contents, cast(Tape, store).blank)
-    return _LiveCounter(contents) if isinstance(contents, int) else _LiveStack(contents)
+    if isinstance(contents, int):
+        return _LiveCounter(contents)
+    return _LiveQueue(contents) if isinstance(store, Queue) else _LiveStack(contents)
 
 
 class LiveStores:

@@ -84,6 +84,9 @@ class Membership:
     def accepts(self, matches: Matches) -> bool:
         return any(token == BOUNDARY for token, _, _ in self._moves(matches))
 
+    def emits(self, matches: Matches) -> None:
+        return None
+
     def weights(self, matches: Matches) -> Mapping[str, Rational] | None:
         """The next token's relative weights, `$` included. None if no member begins this way."""
         raises = {token: raised for token, _, raised in self._moves(matches)}

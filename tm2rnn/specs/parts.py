@@ -22,6 +22,13 @@ class Stack:
 
 
 @dataclass(frozen=True)
+class Queue(Stack):
+    """`queue NAME over SYMBOLS`: guards and `pop` see its front, and `push` adds at its back."""
+
+    kind: ClassVar[StoreKind] = "queue"
+
+
+@dataclass(frozen=True)
 class Tape:
     """`tape NAME over SYMBOLS blank BLANK`, with `other` as for a stack"""
 
@@ -103,9 +110,10 @@ Weight: TypeAlias = int | Fraction | float | str
 
 @dataclass(frozen=True, slots=True)
 class Clause(Guarded):
-    """`accept STATE, GUARDS` or `predict STATE, GUARDS -> WEIGHTS`, in which `end` is "$"."""
+    """`accept STATE, GUARDS`, `predict … -> WEIGHTS` with "$" for `end`, or `emit … -> OUTPUT`."""
 
     weights: Mapping[str, Weight] = field(default_factory=dict)
+    output: str | None = field(default=None, kw_only=True)
 
 
 def exact_weight(weight: Weight) -> Rational:

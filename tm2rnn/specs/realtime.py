@@ -38,6 +38,7 @@ class Realtime(Automaton):
     """Whether tokens seen only in the inputs may join `reads`."""
     accept: Sequence[Clause] = ()
     predict: Sequence[Clause] = ()
+    emit: Sequence[Clause] = ()
     epsilon: Weight = DEFAULT_EPSILON
 
     def __post_init__(self) -> None:
@@ -48,15 +49,17 @@ class Realtime(Automaton):
         check_parts(self.rules, Rule, "rules")
         check_parts(self.accept, Clause, "accept")
         check_parts(self.predict, Clause, "predict")
+        check_parts(self.emit, Clause, "emit")
         for rule in self.rules:
             for token in rule.reads or ():
                 self._check_token(token)
         self._check_clause_states()
         validate(self)
         parts = PartChecker(self.store_named)
-        for clause in (*self.accept, *self.predict):
+        for clause in (*self.accept, *self.predict, *self.emit):
             parts.guards(clause)
         self._check_predictions()
+        self._check_outputs()
         self._refuse_silent_cycles()
         check_examples(self.examples, self.read_input)
 
@@ -100,6 +103,14 @@ class Realtime(Automaton):
     def predict_conditions(self) -> Sequence[Condition | None]:
         return conditions_of(self.predict, self.store_named)
 
+    @cached_property
+    def emit_conditions(self) -> Sequence[Condition | None]:
+        return conditions_of(self.emit, self.store_named)
+
+    @cached_property
+    def outputs(self) -> Sequence[str]:
+        return tuple(dict.fromkeys(str(clause.output) for clause in self.emit))
+
     def _check_token(self, token: str) -> None:
         if token not in self.reads:
             raise SpecError(
@@ -112,7 +123,7 @@ class Realtime(Automaton):
     def _check_clause_states(self) -> None:
         ruled = {state for rule in self.rules for state in (rule.state, rule.target)}
         known = ruled.union([self.start], self.halt)
-        for clause in self.predict:
+        for clause in (*self.predict, *self.emit):
             if clause.state not in known:
                 hint = did_you_mean(clause.state, sorted(known))
                 raise SpecError(f"unknown state {cite(clause.state)}", span_of(clause.state), hint)
@@ -122,9 +133,7 @@ class Realtime(Automaton):
                 raise SpecError("'accept' takes no 'otherwise'", clause.span, hint)
 
     def _check_predictions(self) -> None:
-        by_state: dict[str, list[int]] = {}
-        for index, clause in enumerate(self.predict):
-            by_state.setdefault(clause.state, []).append(index)
+        for clause in self.predict:
             for token, weight in clause.weights.items():
                 if token != BOUNDARY:
                     self._check_token(token)
@@ -140,11 +149,22 @@ class Realtime(Automaton):
                     clause.span,
                     "give some token, or 'end', a weight above 0",
                 )
+        self._check_disjoint("prediction", self.predict)
+
+    def _check_outputs(self) -> None:
+        for clause in self.emit:
+            if not isinstance(clause.output, str):
+                raise SpecError("an 'emit' clause needs an output, which is a str", clause.span)
+        check_distinct(tuple(dict.fromkeys(each.output or "" for each in self.emit)), "an output")
+        self._check_disjoint("output", self.emit)
+
+    def _check_disjoint(self, what: str, clauses: Sequence[Clause]) -> None:
         stores = super().open_subjects
-        asked = conditions_of(self.predict, stores)
-        for indices in by_state.values():
-            clauses = [self.predict[at] for at in indices]
-            check_disjoint("prediction", clauses, [asked[at] for at in indices], stores)
+        by_state: dict[str, list[Clause]] = {}
+        for clause in clauses:
+            by_state.setdefault(clause.state, []).append(clause)
+        for each in by_state.values():
+            check_disjoint(what, each, conditions_of(each, stores), stores)
 
     def _refuse_silent_cycles(self) -> None:
         silent = {

@@ -26,6 +26,7 @@ class RealtimeInterpreter:
         self.has_verdicts = bool(machine.accept)
         self._accept = _by_state(machine.accept)
         self._predict = _by_state(sorted(machine.predict, key=lambda clause: clause.is_otherwise))
+        self._emit = _by_state(sorted(machine.emit, key=lambda clause: clause.is_otherwise))
 
     def start(self) -> Moment:
         empty = [contents_holding(store, Input()) for store in self._machine.stores]
@@ -63,6 +64,10 @@ class RealtimeInterpreter:
 
     def accepts(self, moment: Moment) -> bool:
         return self._holding(self._accept, moment) is not None
+
+    def emits(self, moment: Moment) -> str | None:
+        clause = self._holding(self._emit, moment)
+        return clause.output if clause else None
 
     def weights(self, moment: Moment) -> Mapping[str, Rational] | None:
         """The next token's relative weights, `$` included. None if all are equally likely."""

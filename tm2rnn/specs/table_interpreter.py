@@ -93,7 +93,12 @@ def apply_rule(program: Program, memory: Memory, rule: int) -> bool:
         memory.positions[store] = position
         has_room &= memory.lowest[store] <= position <= memory.highest[store]
     memory.state[0] = program.targets[rule]
-    return has_room
+    if not has_room:
+        # A rule may step out of bounds and back, which leaves room after all.
+        for store in range(len(memory.positions)):
+            if not memory.lowest[store] <= memory.positions[store] <= memory.highest[store]:
+                return False
+    return True
 
 
 @compiled
@@ -126,6 +131,7 @@ class TableInterpreter:
     memory: Memory
 
     def __init__(self, machine: Machine) -> None:
+        assert not machine.has_queue, "a queue does not keep to a region"
         self.machine = machine
         self.rule_order = [index for rules in machine.rules_from.values() for index in rules]
         self._symbols = {store.name: symbols_by_code(store) for store in machine.stores}

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, cast
 
-from tm2rnn.inputs import BOUNDARY, join_symbols
+from tm2rnn.inputs import BOUNDARY, Notation, join_symbols
 from tm2rnn.printable import paragraphs, quoted, word, words
 from tm2rnn.specs.parts import (
     Action,
@@ -41,6 +41,7 @@ def format_machine(machine: Machine) -> str:
         *map(_store, machine.stores),
         *_listing("input", [] if takes_first else [machine.input]),
         *_listing("output", [machine.output]),
+        *_notation(machine.notation),
         f"start {word(machine.start)}",
         *_listing("halt", machine.halt),
         *_listing("accept", machine.accept),
@@ -56,18 +57,22 @@ def format_realtime(machine: Realtime) -> str:
     left_bare = [rule.state for rule in machine.rules if rule.state not in ruled]
     heading = [
         f"realtime {word(machine.name)}",
-        *_listing("reads", machine.reads),
+        f"reads {_alphabet(machine.reads, machine.other)}",
         *map(_store, machine.stores),
+        *_notation(machine.notation),
         f"start {word(machine.start)}",
         *_listing("halt", [*left_bare, *machine.halt]),
         *_accept_clauses(machine),
         *_epsilon(machine),
         *_examples(machine.examples, machine.reads),
     ]
+    outputs = _aligned(
+        (f"emit {_left_side(machine, each)}", word(str(each.output))) for each in machine.emit
+    )
     predictions = _aligned(
         (f"predict {_left_side(machine, clause)}", _outcomes(clause)) for clause in machine.predict
     )
-    return paragraphs([heading, *_rules_by_state(machine, rules), predictions])
+    return paragraphs([heading, *_rules_by_state(machine, rules), predictions, outputs])
 
 
 def format_language(language: Language) -> str:
@@ -91,8 +96,20 @@ def _listing(keyword: str, names: Iterable[str | None]) -> list[str]:
     return [f"{keyword} {words(distinct)}"] if distinct else []
 
 
+def _alphabet(symbols: Sequence[str], is_open: bool) -> str:
+    return words(symbols) + " other" * is_open
+
+
+def _notation(notation: Notation) -> list[str]:
+    marks = [] if notation.head_mark is None else [word(notation.head_mark)]
+    fixed = " fixed" * notation.is_head_fixed
+    return [*_listing("space", [notation.space]), *(f"head {mark}{fixed}" for mark in marks)]
+
+
 def _store(store: Store) -> str:
-    over = f" over {words(store.symbols)}" if isinstance(store, Stack | Tape) else ""
+    over = (
+        f" over {_alphabet(store.symbols, store.other)}" if isinstance(store, Stack | Tape) else ""
+    )
     blank = f" blank {word(store.blank)}" if isinstance(store, Tape) else ""
     return f"{store.kind} {word(store.name)}{over}{blank}"
 

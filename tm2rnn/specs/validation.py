@@ -32,12 +32,14 @@ _MOST_WARNINGS = 10
 # What each kind of store allows, as the user would write it. {0} is the store's name.
 _TESTS: Mapping[StoreKind, Mapping[str, str]] = {
     "stack": {"=": "{0} = a", "!=": "{0} != a", "in": "{0} in a b", "empty": "{0} empty"},
+    "queue": {"=": "{0} = a", "!=": "{0} != a", "in": "{0} in a b", "empty": "{0} empty"},
     "tape": {"=": "{0} = a", "!=": "{0} != a", "in": "{0} in a b"},
     "counter": {test: f"{{0}} {test} 0" for test in ("=", ">", "!=")}
     | {test: f"{{0}} {test} 2" for test in (">=", "<", "<=")},
 }
 _VERBS: Mapping[StoreKind, Mapping[str, str]] = {
     "stack": {"push": "push {0} a", "pop": "pop {0}"},
+    "queue": {"push": "push {0} a", "pop": "pop {0}"},
     "tape": {"write": "write {0} a", "left": "left {0}", "right": "right {0}"},
     "counter": {"+=": "{0} += 1", "-=": "{0} -= 1"},
 }
@@ -87,7 +89,7 @@ def check_notation(notation: Notation, alphabet: Sequence[str], is_open: bool) -
 def check_parts(parts: object, kind: type | UnionType, what: str) -> None:
     """For specs built from objects."""
     if not (isinstance(parts, Sequence) and all(isinstance(part, kind) for part in parts)):
-        name = kind.__name__ if isinstance(kind, type) else "Stack, Tape or Counter"
+        name = kind.__name__ if isinstance(kind, type) else "Stack, Queue, Tape or Counter"
         raise SpecError(f"{what} must be a list of {name}")
 
 

@@ -90,6 +90,7 @@ class Settings:
     max_steps: int
     backend: Choice
     optimize: bool
+    stream: bool = False
 
     def __post_init__(self) -> None:
         require_natural(self.max_steps, "the step limit")
@@ -100,6 +101,8 @@ class Settings:
 def check_spec(
     spec: Spec, settings: Settings, network: Network | None = None, progress: Progress | None = None
 ) -> CheckResult:
+    if settings.stream and network is not None and not (network._layout and network._layout.stream):
+        raise InputError("this saved network does not stream its input", hint="leave out --stream")
     if isinstance(spec, Program):
         return _check_program(spec, settings, network, progress)
     if network is None:
@@ -113,7 +116,7 @@ def check_spec(
     if settings.inputs is None and not is_generating and needs_strings(spec):
         random = _DEFAULT_RANDOM_STRINGS
 
-    compiled = Stages(spec, settings.optimize)
+    compiled = Stages(spec, settings.optimize, settings.stream)
     network = network or compiled.network
     lockstep = _lockstep(compiled, network, settings)
     tally = Tally(lockstep, _screen(spec, network, settings, lockstep), progress)
@@ -154,7 +157,9 @@ def _check_program(
     if settings.stages:
         raise InputError("a 0-1 program has no stages to compare", hint="check it without them")
     network = (
-        Stages(program, settings.optimize).network if saved is None else require_network(saved)
+        Stages(program, settings.optimize, settings.stream).network
+        if saved is None
+        else require_network(saved)
     )
     given = None
     if settings.inputs is not None or settings.all_inputs is not None:
@@ -207,14 +212,21 @@ def _lockstep(compiled: Stages, network: Network, settings: Settings) -> Lockste
 def _screen(spec: Spec, network: Network, settings: Settings, lockstep: Lockstep) -> Screen | None:
     if settings.stages or not settings.backend.is_batched:
         return None
+    from tm2rnn.verify.script_screen import ScriptScreen
+    from tm2rnn.verify.scripts import CircuitScript, MachineScript, ReaderScript
+
+    max_steps = step_limit(settings.max_steps)
     if isinstance(spec, Machine):
         from tm2rnn.verify.machine_screen import MachineScreen
 
-        return MachineScreen(spec, network, settings.backend, step_limit(settings.max_steps))
-    from tm2rnn.verify.script_screen import CircuitScript, ReaderScript, ScriptScreen
+        if not spec.has_queue:
+            return MachineScreen(spec, network, settings.backend, max_steps)
+        return ScriptScreen(
+            MachineScript(spec, network, settings.backend, max_steps), network, settings.backend
+        )
 
     if isinstance(lockstep, CircuitLockstep):
-        return ScriptScreen(CircuitScript(lockstep), network, settings.backend)
+        return ScriptScreen(CircuitScript(lockstep, network), network, settings.backend)
     assert isinstance(lockstep, ReaderLockstep)
     script = ReaderScript(lockstep.oracle, spec if isinstance(spec, Realtime) else None, network)
     return ScriptScreen(script, network, settings.backend)

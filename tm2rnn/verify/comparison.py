@@ -134,11 +134,11 @@ def compare_layer(
 ) -> Difference | None:
     """A circuit's or network's values, against the machine's configuration."""
     return compare_configurations(machine, expected, decoder.decode(values)) or compare_read_outs(
-        "probe", _expected_probes(machine, expected), probes, values
+        "probe", expected_probes(machine, expected), probes, values
     )
 
 
-def _expected_probes(machine: Machine, now: Configuration) -> dict[str, Rational]:
+def expected_probes(machine: Machine, now: Configuration) -> dict[str, Rational]:
     """`halt` at every step; `accept` and `output` mean something only once the machine stops."""
     probes = {"halt": Rational(int(now.rule is None))}
     if now.rule is None and machine.accept:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.errors import NetworkError
-from tm2rnn.layout.model import Layout, StoreLayout
+from tm2rnn.layout.model import Layout, StoreLayout, emit_probes
 from tm2rnn.loading import Spec
 from tm2rnn.names import cite, listing
 from tm2rnn.network.model import Network
@@ -56,6 +56,8 @@ def _misfit(spec: Spec, network: Network) -> str | None:
     else:
         has_output = isinstance(spec, Machine) and spec.output is not None
         needed = {"accept": bool(spec.accept), "output": has_output}
+    if reason := _differing("output", emit_probes(network._probes), getattr(spec, "outputs", ())):
+        return reason
     in_spec = [name for name, is_needed in needed.items() if is_needed]
     return _differing("probe", needed.keys() & network._probes.keys(), in_spec)
 

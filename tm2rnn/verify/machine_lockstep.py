@@ -9,12 +9,13 @@ from tm2rnn.backends.choice import Choice
 from tm2rnn.exact import ZERO
 from tm2rnn.holding import prepare
 from tm2rnn.inputs import Input
-from tm2rnn.network.model import Network, initial_on
+from tm2rnn.network.model import Network
 from tm2rnn.observing import Observer
 from tm2rnn.pipeline import Stages
 from tm2rnn.running import machine_tokens
 from tm2rnn.specs.interpreter import Interpreter
 from tm2rnn.specs.machine import Machine
+from tm2rnn.starting import Starter
 from tm2rnn.verify.comparison import (
     STEPS_AFTER_HALTING,
     Agreement,
@@ -45,9 +46,10 @@ class MachineLockstep:
         self._max_steps = max_steps
         self._stages = stages
         self._observer = Observer(network)
+        self._starter = Starter(network, backend)
         self._sprinter = None
         self._backend: Backend
-        if backend.name == "kernel" and stages is None:
+        if backend.name == "kernel" and stages is None and not machine.has_queue:
             from tm2rnn.verify.sprint import Sprinter
 
             self._sprinter = Sprinter(machine, network, network._layout)
@@ -56,7 +58,7 @@ class MachineLockstep:
             self._backend = prepare(network, backend, [])
 
     def start(self, given: Input) -> Run:
-        initial = initial_on(self._network, given)
+        (initial,) = self._starter.states([given])
         return self._backend.start(initial, machine_tokens(self._network))
 
     def follow(self, given: Input, run: Run, report: Callable[[], None]) -> Fault | Agreement:

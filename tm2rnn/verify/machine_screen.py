@@ -20,12 +20,13 @@ from tm2rnn.backends.choice import Choice
 from tm2rnn.holding import prepare
 from tm2rnn.inputs import Input
 from tm2rnn.layout.model import Layout
-from tm2rnn.network.model import Network, initial_on
+from tm2rnn.network.model import Network
 from tm2rnn.observing import Observer, RunResult
 from tm2rnn.running import machine_tokens
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.table_crowd import Crowd
 from tm2rnn.specs.table_interpreter import TableInterpreter
+from tm2rnn.starting import Starter
 from tm2rnn.verify import expect
 from tm2rnn.verify.comparison import STEPS_AFTER_HALTING, Agreement, documented_code
 from tm2rnn.verify.confirm import Mirror
@@ -42,6 +43,7 @@ class MachineScreen:
         indicators += [*layout.states.values(), *layout.rules.values()]
         numbers = [form for store in layout.stores for form in store.numbers.values()]
         self.arrays = cast(Arrays, prepare(network, backend, [*indicators, *numbers]))
+        self._starter = Starter(network, backend)
         self.interpreter = TableInterpreter(machine)
         self.plan = plan_for(self.interpreter, layout, first_row=2)
         self.accepting = np.isin(machine.states, list(machine.accept))
@@ -55,7 +57,7 @@ class MachineScreen:
         if not self._is_plain:
             return [0] * len(inputs)
         batch, steps = _Batch(self, inputs), 0
-        initials = [initial_on(self.network, given) for given in inputs]
+        initials = self._starter.states(inputs)
         last_steps = np.full(len(inputs), self.max_steps + STEPS_AFTER_HALTING)
         runs = Runs.of(initials, [machine_tokens(self.network)] * len(inputs), last_steps)
         for stretch in self.arrays.sweep(runs):

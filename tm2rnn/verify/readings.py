@@ -7,9 +7,10 @@ from typing import NamedTuple, Protocol
 from tm2rnn.affine import Affine, Key, Vector
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.configuration import Configuration
-from tm2rnn.exact import ZERO, Rational, abbreviate, rounded_logarithm
+from tm2rnn.exact import ONE, ZERO, Rational, abbreviate, rounded_logarithm
 from tm2rnn.inputs import BOUNDARY, Input
 from tm2rnn.layout.decoding import Decoded, Decoder
+from tm2rnn.layout.model import EMIT, emit_probes
 from tm2rnn.lowering.stack_machine import StackMachine
 from tm2rnn.lowering.stack_machine_run import StackMachineRun
 from tm2rnn.names import spell
@@ -27,6 +28,8 @@ class Reading(NamedTuple):
     accept: Rational
     logits: Sequence[Rational]
     """For the spec's tokens in order, and then the end."""
+    emitted: Mapping[str, Rational]
+    """The outputs whose probes are not 0."""
     configuration: Configuration | Decoded | None = None
     """Its stores are those from before the token."""
 
@@ -35,7 +38,8 @@ def oracle_reading(oracle: Oracle, moment: object) -> Reading:
     weights = oracle.weights(moment)
     tokens = (*oracle.alphabet, BOUNDARY)
     logits = [rounded_logarithm(weights[token]) if weights else ZERO for token in tokens]
-    return Reading(Rational(int(oracle.accepts(moment))), logits)
+    output = oracle.emits(moment)
+    return Reading(Rational(int(oracle.accepts(moment))), logits, {output: ONE} if output else {})
 
 
 def layer_reading(
@@ -47,6 +51,11 @@ def layer_reading(
     return Reading(
         probes["accept"].evaluate(values) if "accept" in probes else ZERO,
         [form.evaluate(values) for form in logits],
+        {
+            output: level
+            for output, form in emit_probes(probes).items()
+            if (level := form.evaluate(values))
+        },
         decoder.decode(values) if decoder else None,
     )
 
@@ -54,17 +63,21 @@ def layer_reading(
 def compare_prediction(
     alphabet: Sequence[str], expected: Reading, found: Reading
 ) -> Difference | None:
-    """The verdict, and the next token's distribution."""
+    """The verdict, the output, and the next token's distribution."""
     if found.accept != expected.accept:
         return Difference("probe accept", *contrast_numbers(expected.accept, found.accept))
+    for output in sorted({*expected.emitted, *found.emitted}):
+        should_be, level = (each.emitted.get(output, ZERO) for each in (expected, found))
+        if should_be != level:
+            return Difference(f"probe {EMIT}{output}", *contrast_numbers(should_be, level))
     # Adding one number to every logit changes no chance.
     errors = [one - other for one, other in zip(found.logits, expected.logits, strict=True)]
     if min(errors) == max(errors):
         return None
-    should_be, are = (_chances(alphabet, each.logits) for each in (expected, found))
-    if are == should_be:
+    wanted, are = (_chances(alphabet, each.logits) for each in (expected, found))
+    if are == wanted:
         are += f", with a logit off by {abbreviate(max(errors) - min(errors))}"
-    return Difference("distribution", should_be, are)
+    return Difference("distribution", wanted, are)
 
 
 def _chances(alphabet: Sequence[str], logits: Sequence[Rational]) -> str:
@@ -132,7 +145,9 @@ class _StackStage:
             for token in range(len(self.machine.alphabet) + 1)
         ]
         now = replace(self.run.configuration(), stores=self.before.configuration().stores)
-        return Reading(Rational(len(self.run.holding(self.machine.accept or ()))), logits, now)
+        accept = Rational(len(self.run.holding(self.machine.accept or ())))
+        emitted = {str(case.output): ONE for case in self.run.holding(self.machine.emit)}
+        return Reading(accept, logits, emitted, now)
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from tm2rnn.backends.arrays.guard import Guard
 from tm2rnn.backends.arrays.layer import Trail, constants_by_token
 from tm2rnn.backends.arrays.library import Entries, Host, Library, leading_trues
 from tm2rnn.backends.arrays.limbs import Grid, Limbs, Places
+from tm2rnn.backends.base import Unreached
 from tm2rnn.exact import Rational, is_float, nearest_float
 from tm2rnn.network.weights import Weights
 
@@ -49,6 +50,7 @@ class FloatLayer:
     def load(self, vectors: Sequence[Vector[int]]) -> tuple[Limbs, Host]:
         array, is_exact = self._rounded(vectors)
         is_held = is_exact if self._guard else np.asarray(np.isfinite(array).all(1))
+        is_held &= [not isinstance(each, Unreached) for each in vectors]
         return Limbs(self._library.put(array[None]), self._anchor), is_held
 
     def walk(self, start: Limbs, tokens: Host) -> Trail:

@@ -1,0 +1,57 @@
+"""The hidden state from which a machine's network takes its first step on an input."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from tm2rnn import limits
+from tm2rnn.affine import Vector
+from tm2rnn.backends.base import Tokens, Unreached, finish
+from tm2rnn.backends.choice import Choice
+from tm2rnn.errors import InputError
+from tm2rnn.holding import prepare
+from tm2rnn.inputs import Input
+from tm2rnn.layout.model import LOADING_STEPS
+from tm2rnn.network.model import Network, initial_on
+
+
+class Starter:
+    """That is h_0; or, if the network streams, the state once the back end has read the input."""
+
+    def __init__(self, network: Network, backend: Choice) -> None:
+        self._network = network
+        self._loader = None
+        if network._layout and network._layout.stream:
+            self._loader = prepare(network, backend, [network._probes["halt"]])
+
+    def states(self, inputs: Sequence[Input]) -> list[Vector[int]]:
+        network = self._network
+        if self._loader is None:
+            return [initial_on(network, given) for given in inputs]
+        states: dict[Input, Vector[int]] = {}
+        for size, alike in groupby(sorted(inputs, key=_size), _size):
+            group = list(alike)
+            initials, tokens = [network._initial] * len(group), list(map(self._tokens, group))
+            # A `halt` that comes too soon ends the loading, in a state that no check will pass.
+            endings = finish(self._loader, initials, tokens, size + LOADING_STEPS, watch=True)
+            for given, ending in zip(group, endings, strict=True):
+                states[given] = self._unreached(given) if ending.is_exhausted else ending.hidden()
+        return [states[given] for given in inputs]
+
+    def _unreached(self, given: Input) -> Unreached:
+        return Unreached(Starter(self._network, Choice()).states([given])[0])
+
+    def _tokens(self, given: Input) -> Tokens:
+        if given.head:
+            raise InputError(
+                "a streamed input starts with the head at 0", hint="give --head 0, or do not stream"
+            )
+        if given.count > limits.INPUT_BYTES:
+            raise InputError(f"a streamed count is past the limit of {limits.INPUT_BYTES:,}")
+        alphabet = self._network.alphabet
+        column = {token: number for number, token in enumerate(alphabet)}
+        read = [*map(column.__getitem__, given.symbols), *[0] * given.count]
+        return Tokens([len(alphabet), *read], padding=len(alphabet))
+
+
+def _size(given: Input) -> int:
+    return given.size
