@@ -1,0 +1,64 @@
+"""Counts the planted instances that each decoder solves as they grow, and prints a Markdown table.
+
+Every budget is a count of prefixes, samples or arithmetic and not a time, so the table is the same
+under any load. A decoder sees only what a set holds without its answers.
+"""
+
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+import tm2rnn
+
+INSTANCES, SEED = 10, 1
+SIZES = (8, 12, 16, 20, 24)
+FORMS = {"gap": {}, "guided": {"guided": True}}
+# A heuristic is bounded by its width or its samples alone.
+NO_LIMIT = {"max_prefixes": 2**60}
+DECODERS = {
+    "greedy": {"method": "greedy", **NO_LIMIT},
+    "beam of 16": {"method": "beam", "width": 16, **NO_LIMIT},
+    "100 samples": {"method": "sample", "n": 100, **NO_LIMIT},
+    "exact": {"method": "exact", "backend": "numpy", "max_prefixes": 8_000},
+}
+
+
+def claim(folder, decoder):
+    instance = json.loads((folder / "instance.json").read_text())
+    result = tm2rnn.best(
+        tm2rnn.load(folder / "network.json"),
+        above=instance["threshold"],
+        length=instance["length"],
+        **decoder,
+    )
+    answer = {"yes": True, "no": False}.get(result.verdict)
+    return {"instance": folder.name, "answer": answer, "string": result.string}
+
+
+def solved(folder, decoder):
+    claims = folder.with_suffix(".jsonl")
+    lines = (json.dumps(claim(each, decoder)) for each in sorted(folder.glob("instance_*")))
+    claims.write_text("\n".join(lines))
+    result = tm2rnn.grade(folder, claims)
+    assert not result.wrong, result
+    return result.right
+
+
+def report(scratch):
+    print(f"Solved, of {INSTANCES} planted instances\n")
+    print(f"| Form | Variables | {' | '.join(DECODERS)} |\n|{' --- |' * (2 + len(DECODERS))}")
+    for form, options in FORMS.items():
+        for size in SIZES:
+            folder = scratch / f"{form}{size}"
+            tm2rnn.generate(
+                "planted", n=INSTANCES, output=folder, seed=SEED, variables=size, **options
+            )
+            counts = (str(solved(folder, decoder)) for decoder in DECODERS.values())
+            print(f"| {form} | {size} | {' | '.join(counts)} |")
+            sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        report(Path(scratch))
