@@ -1,0 +1,96 @@
+"""`dataset`."""
+
+import re
+from typing import Annotated
+
+import typer
+
+import tm2rnn
+from tm2rnn import limits
+from tm2rnn.cli.common import NO_ANSWER, Json, MaxSteps, Seed, Spec, errors_reported
+from tm2rnn.cli.progress import progress_bar
+from tm2rnn.cli.reading import Loader, takes_specs
+from tm2rnn.names import cite, counted, printable
+
+
+def _parse_lengths(text: str) -> tuple[int, int]:
+    if not (match := re.fullmatch(r"\s*([0-9]{1,18})\s*(?::\s*([0-9]{1,18})\s*)?", text)):
+        raise tm2rnn.InputError(
+            f"cannot read the lengths {cite(text)}",
+            hint="give the shortest and the longest, as in --lengths 0:40",
+        )
+    return int(match[1]), int(match[2] or match[1])
+
+
+@takes_specs
+def dataset(
+    spec: Spec,
+    output: Annotated[
+        str, typer.Option("-o", "--output", metavar="DIR", help="The dataset's folder.")
+    ],
+    lengths: Annotated[
+        str, typer.Option("--lengths", metavar="A:B", help="From A to B symbols, both included.")
+    ],
+    n: Annotated[int | None, typer.Option("-n", metavar="N", help="How many strings.")] = None,
+    negatives: Annotated[
+        float | None,
+        typer.Option(
+            "--negatives",
+            metavar="SHARE",
+            help="The share of non-members.  [default: 0.5, or 0 for a spec with an output]",
+        ),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option("--exclude", metavar="DIR", help="Leave out this set's strings; repeatable."),
+    ] = None,
+    seed: Seed = 0,
+    all_members: Annotated[
+        bool, typer.Option("--all", help="List the members in order of length; at most N with -n.")
+    ] = False,
+    alphabet: Annotated[
+        str | None,
+        typer.Option(
+            "--alphabet",
+            metavar="SYMBOLS",
+            help="For a machine: what its inputs are made of.  [default: all but the blank]",
+        ),
+    ] = None,
+    max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
+    as_json: Json = False,
+    *,
+    load: Loader,
+) -> None:
+    """Write labelled strings, or inputs and outputs, to train or test a model on."""
+    with errors_reported():
+        from tm2rnn.cli.printing import note, print_json
+        from tm2rnn.pipeline import require_spec
+
+        span, source = _parse_lengths(lengths), require_spec(load(spec))
+        with progress_bar("drawing", n, unit="strings") as progress:
+            result = tm2rnn.dataset(
+                source,
+                output=output,
+                lengths=span,
+                n=n,
+                negatives=negatives,
+                exclude=exclude or (),
+                seed=seed,
+                all_members=all_members,
+                alphabet=alphabet,
+                max_steps=max_steps,
+                progress=progress,
+            )
+        for remark in result.notes:
+            note(remark)
+        if as_json:
+            print_json(result)
+        elif result.files:
+            print(
+                f"{counted(result.members, 'member')} and {counted(result.others, 'non-member')} "
+                f"in {printable(output)}: {', '.join(result.files)}"
+            )
+        else:
+            print("undecided: the search gave up, and nothing was written")
+    if not result.files or (all_members and result.undecided_lengths):
+        raise typer.Exit(NO_ANSWER)

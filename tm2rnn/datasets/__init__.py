@@ -1,0 +1,1 @@
+"""Labelled strings from a spec: finding them, labelling them, and writing them out."""

@@ -1,0 +1,219 @@
+"""Each kind of spec as a source of strings, labelled by its network and by its interpreter."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import TypeAlias, cast
+
+from tm2rnn.backends.choice import Choice
+from tm2rnn.configuration import Contents, TapeContents, without_trailing
+from tm2rnn.datasets.blocks import BlockFinder
+from tm2rnn.datasets.finders import Chance, Finder, Search, Word
+from tm2rnn.datasets.folder import LABELS, NEXT_SYMBOLS, OUTPUTS, STRINGS, require_writable
+from tm2rnn.datasets.guessing import Guesser
+from tm2rnn.datasets.walks import Walker
+from tm2rnn.errors import NetworkError
+from tm2rnn.inputs import BOUNDARY, Input, describe_input, join_symbols
+from tm2rnn.lowering.to_counters import lower_to_counters
+from tm2rnn.names import cite, unused_name
+from tm2rnn.network.model import Network, initial_on
+from tm2rnn.observing import RunResult
+from tm2rnn.running import Course, Runner
+from tm2rnn.specs.interpreter import Interpreter
+from tm2rnn.specs.language import Language
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Store, Tape
+from tm2rnn.specs.realtime import Realtime
+from tm2rnn.specs.realtime_pass import STUCK, LanguagePass, RealtimePass, Remark
+from tm2rnn.weighted.positions import Position, PositionReader, choose_for
+
+Lines: TypeAlias = Mapping[str, str]
+"""One string's line in each file that has one for it."""
+
+_TALLY = "1"
+"""A counter's input is searched for as so many of these."""
+_LEAST_PATIENCE = 2_000
+
+
+def _disagreement(network: Network, text: str, what: str) -> NetworkError:
+    return NetworkError(
+        f"the network of {cite(network.name)} and its interpreter disagree on {what} "
+        f"for {describe_input(text, 0)}",
+        hint="this is a fault in tm2rnn; 'tm2rnn check' with that input finds the step",
+    )
+
+
+class _WhenNeeded:
+    """A finder whose analysis waits for its first search, which for non-members seldom comes."""
+
+    def __init__(self, make: Callable[[], Finder]) -> None:
+        self._make = make
+
+    @cached_property
+    def _finder(self) -> Finder:
+        return self._make()
+
+    def rules_out(self, length: int) -> bool:
+        return "_finder" in vars(self) and self._finder.rules_out(length)
+
+    def search(self, length: int, chance: Chance | None) -> Search:
+        return self._finder.search(length, chance)
+
+    def sharpen(self) -> bool:
+        return self._finder.sharpen()
+
+
+class TokenSource:
+    """A realtime machine or a language."""
+
+    is_count = False
+
+    def __init__(self, spec: Realtime | Language, network: Network) -> None:
+        self._spec, self._network, self.alphabet = spec, network, spec.alphabet
+        self._pass = LanguagePass(spec) if isinstance(spec, Language) else RealtimePass(spec)
+        outputs = spec.outputs if isinstance(spec, Realtime) else ()
+        require_writable([*spec.alphabet, *outputs])
+        self._no_output = unused_name("_", outputs)
+        has_verdicts = isinstance(spec, Language) or bool(spec.accept)
+        has_next = network._ruled_out is not None
+        wanted = {LABELS: has_verdicts, NEXT_SYMBOLS: has_next, OUTPUTS: bool(outputs)}
+        self.files = [STRINGS, *(name for name in wanted if wanted[name])]
+        self._reader: PositionReader | None = None
+
+    def members(self, longest: int) -> Finder:
+        if isinstance(self._spec, Language):
+            return BlockFinder(self._spec, longest)
+        return Walker(self._spec, longest, members=True)
+
+    def others(self, longest: int) -> Finder:
+        spec = self._spec
+        machine = lower_to_counters(spec) if isinstance(spec, Language) else spec
+        return _WhenNeeded(lambda: Walker(machine, longest, members=False))
+
+    def rejects(self, word: Word) -> bool:
+        return not self._pass.read(word)[-1].accepted
+
+    def spell(self, word: Word) -> str:
+        return " ".join(word)
+
+    def label(self, words: Sequence[Word]) -> Iterator[Lines]:
+        if self._reader is None:
+            self._reader = PositionReader(self._network, choose_for(self._network, words), "viable")
+        positions = self._reader.read(words)
+        as_told = cache(self._as_the_network_tells)
+        for word, found in zip(words, positions, strict=True):
+            expected = list(map(as_told, self._pass.read(word)))
+            if found != expected:
+                at = next(at for at, position in enumerate(found) if position != expected[at])
+                text = join_symbols(word[:at], self.alphabet)
+                raise _disagreement(self._network, text, "the verdict, next symbols or output")
+            yield self._lines(word, cast(list[Position], found))
+
+    def _as_the_network_tells(self, remark: Remark) -> Position:
+        says_viable = NEXT_SYMBOLS in self.files or remark is STUCK
+        accepted = remark.accepted if LABELS in self.files else None
+        return Position(accepted, remark.output, remark.viable if says_viable else None)
+
+    def _lines(self, word: Word, positions: Sequence[Position]) -> Lines:
+        lines, accepted = {STRINGS: self.spell(word)}, positions[-1].accepted
+        if LABELS in self.files:
+            lines[LABELS] = "1" if accepted else "0"
+        if NEXT_SYMBOLS in self.files and accepted is not False:
+            lines[NEXT_SYMBOLS] = f"[{','.join([_next_symbols(p.viable) for p in positions])}]"
+        if OUTPUTS in self.files:
+            lines[OUTPUTS] = " ".join([each.output or self._no_output for each in positions[1:]])
+        return lines
+
+
+@lru_cache(maxsize=4_096)
+def _next_symbols(viable: tuple[str, ...]) -> str:
+    symbols = " ".join(sorted(token for token in viable if token != BOUNDARY))
+    return json.dumps({"s": symbols, "e": BOUNDARY in viable}, separators=(",", ":"))
+
+
+class MachineSource:
+    """A machine's output is its `output` store; or, if it has no verdict either, its input's."""
+
+    def __init__(
+        self, machine: Machine, network: Network, alphabet: Sequence[str] | None, max_steps: int
+    ) -> None:
+        self._machine, self._network, self._max_steps = machine, network, max_steps
+        taker = machine.input_store
+        self.is_count = taker is not None and taker.kind == "counter"
+        self.alphabet = [_TALLY] if self.is_count else alphabet or _input_symbols(taker)
+        self._output = None if machine.accept else taker
+        if machine.output is not None:
+            self._output = machine.store_named[machine.output]
+        require_writable([*self.alphabet, *(self._output.symbols if self._output else ())])
+        wanted = {LABELS: bool(machine.accept), OUTPUTS: self._output is not None}
+        self.files = [STRINGS, *(name for name in wanted if wanted[name])]
+        self._patience, self._longest_run = max_steps, 0
+
+    def members(self, longest: int) -> Finder:
+        return Guesser(self._machine, self.alphabet, self._max_steps, members=True)
+
+    def others(self, longest: int) -> Finder:
+        return Guesser(self._machine, self.alphabet, self._max_steps, members=False)
+
+    def rejects(self, word: Word) -> bool:
+        """A run that goes on is no rejection, and makes it less patient with the next."""
+        run, steps = self._interpret(word, self._patience)
+        if run.next_rule() is not None:
+            least = min(max(_LEAST_PATIENCE, 2 * self._longest_run), self._max_steps)
+            self._patience = max(self._patience // 4, least)
+            return False
+        self._longest_run = max(self._longest_run, steps)
+        return run.configuration().state not in self._machine.accept
+
+    def spell(self, word: Word) -> str:
+        return str(len(word)) if self.is_count else " ".join(word)
+
+    def label(self, words: Sequence[Word]) -> Iterator[Lines]:
+        course = Course.for_tokens(self._network, None, self._max_steps)
+        initials = [initial_on(self._network, self._input(word)) for word in words]
+        results = self._runner.run_all(initials, course, lambda steps: None)
+        for word, result in zip(words, results, strict=True):
+            run, steps = self._interpret(word, self._max_steps)
+            last = run.configuration()
+            accepted = last.state in self._machine.accept if self._machine.accept else None
+            output = self._output and _spelt(self._output, last.stores[self._output.name])
+            found = result.steps, result.accepted, self._output_in(result)
+            if result.outcome != "halted" or found != (steps, accepted, output):
+                text = self._input(word).text(self._machine.input_store)
+                raise _disagreement(self._network, text, "the steps, verdict or output")
+            label = "1" if result.accepted else "0"
+            lines = {STRINGS: self.spell(word), LABELS: label, OUTPUTS: found[2] or ""}
+            yield {name: lines[name] for name in self.files}
+
+    @cached_property
+    def _runner(self) -> Runner:
+        return Runner(self._network, Choice())
+
+    def _input(self, word: Word) -> Input:
+        return Input(count=len(word)) if self.is_count else Input(word)
+
+    def _interpret(self, word: Word, most: int) -> tuple[Interpreter, int]:
+        run, steps = Interpreter.starting(self._machine, self._input(word)), 0
+        while steps < most and run.step():
+            steps += 1
+        return run, steps
+
+    def _output_in(self, result: RunResult) -> str | None:
+        if self._output is None:
+            return None
+        if self._output.kind == "counter":
+            return str(result.counters[self._output.name])
+        return " ".join((result.tapes | result.stacks | result.queues)[self._output.name])
+
+
+def _input_symbols(store: Store | None) -> list[str]:
+    blank = store.blank if isinstance(store, Tape) else None
+    return [symbol for symbol in (store.symbols if store else ()) if symbol != blank]
+
+
+def _spelt(store: Store, contents: Contents) -> str:
+    if isinstance(contents, TapeContents):
+        blank = cast(Tape, store).blank
+        cells = without_trailing(blank, contents.left[::-1] + contents.right)
+        return " ".join(without_trailing(blank, cells[::-1])[::-1])
+    return str(contents) if isinstance(contents, int) else " ".join(contents)
