@@ -3,25 +3,33 @@
 Each input cell starts as an *unknown*, which may be any symbol. A step that does the same for
 all its symbols, or only copies it, leaves it unknown. Any other step narrows it, and a run that
 ends badly goes back to the last narrowing. So a palindrome's symbols are chosen in pairs as they
-are compared, however often they were moved or passed over before.
+are compared, however often they were moved or passed over before. A situation from which every
+run has ended badly is not explored again.
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterator, Sequence
-from itertools import product
+from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from itertools import islice, product
 from math import prod
 from operator import call
 from typing import NamedTuple
 
+from tm2rnn.datasets.extrapolation import Extrapolation
 from tm2rnn.datasets.finders import TICK, Chance, Search, Undecided, Word
-from tm2rnn.datasets.stores import Change, Coding, Seen, Stores, count_cells
+from tm2rnn.datasets.stores import Change, Coding, Seen, Stores, cell_strings, count_cells
 from tm2rnn.graphs import reachable
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Rule
 
 _MOST_COMBINATIONS = 4_096
 _REMEMBERED = 2**16
-_CELLS_COPIED_IN_A_STEP = 10_000
+# What else costs about as much time as steps do.
+_STEPS_A_FORK, _CELLS_COPIED_IN_A_STEP, _CELLS_COMPARED_IN_A_STEP = 6, 10_000, 100
+_CELLS_REMEMBERED, _CELLS_OF_OVERHEAD = 10_000_000, 50
+_LONGEST_PATTERN, _PATTERNS_A_LENGTH, _TICKS_A_PATTERN = 16, 8, 200
+_BETWEEN = chr(0x10FFFF)
+"""No cell is this."""
 
 
 class _Step(NamedTuple):
@@ -44,6 +52,8 @@ class _Fork(NamedTuple):
     unknown: str
     whole: str
     untried: list[str]
+    ends_before: int
+    """How many runs had been wanted or cut off when it was reached."""
 
 
 class Guesser:
@@ -61,12 +71,23 @@ class Guesser:
             sources[rule.target].append(rule.state)
         self._hopeful = reachable(self._ends, sources.__getitem__)
         self._outcomes: dict[tuple[Seen, ...], _Step | _Split | bool] = {}
+        self._patterns: Extrapolation | None = None
+        self._has_failed: set[int] = set()
 
     def rules_out(self, length: int) -> bool:
         return self._machine.start not in self._hopeful or (length > 0 and not self._alphabet)
 
     def sharpen(self) -> bool:
-        return False
+        """Guessing was not enough, so learn from short inputs what long ones may look like."""
+        if self._patterns:
+            return False
+        short: list[Word] = []
+        for length in range(_LONGEST_PATTERN + 1):
+            with suppress(Undecided):
+                search = islice(self.search(length, None), _TICKS_A_PATTERN)
+                short += islice(filter(None, search), _PATTERNS_A_LENGTH)
+        self._patterns = Extrapolation(short)
+        return True
 
     def search(self, length: int, chance: Chance | None) -> Search:
         if self.rules_out(length):
@@ -80,31 +101,52 @@ class Guesser:
             for store in self._machine.stores
         )
         tastes = chance.tastes(symbols) if chance else {}
+        hint = dict(zip(unknowns, self._hint(length, chance), strict=False))
         forks: list[_Fork] = []
-        state, steps, is_exhaustive = self._machine.start, 0, True
+        barren: set[Hashable] = set()
+        state, steps, finds, cut_off = self._machine.start, 0, 0, 0
         while True:
-            outcome, state, stores, steps = yield from self._run(state, stores, steps, possible)
-            if isinstance(outcome, _Split):
+            run = self._run(state, stores, steps, possible, is_free=bool(hint))
+            outcome, state, stores, steps = yield from run
+            self._work += _STEPS_A_FORK + (length // _CELLS_COMPARED_IN_A_STEP if barren else 0)
+            if not isinstance(outcome, _Split):
+                if hint and outcome is None:
+                    self._patterns = Extrapolation([])
+                hint, cut_off = {}, cut_off + (outcome is None)
+                if outcome:
+                    finds += 1
+                    self._has_failed.discard(length)
+                    yield from self._words(list(possible.values()), chance)
+            elif not (barren and _situation(state, stores, possible) in barren):
                 unknown = coding.eyes[outcome.store](stores[outcome.store])
                 parts = list(reversed(outcome.parts))
-                if chance:
+                if hint:
+                    parts.sort(key=lambda part: hint[unknown] in part)
+                elif chance:
                     parts = chance.by_weight(parts, lambda part: sum(map(tastes.__getitem__, part)))
-                forks.append(_Fork(state, stores, steps, unknown, possible[unknown], parts))
-            elif outcome:
-                yield from self._words(list(possible.values()), chance)
-            is_exhaustive &= outcome is not None
-            while forks and not forks[-1].untried:
-                possible[forks[-1].unknown] = forks[-1].whole
-                del forks[-1]
+                whole = possible[unknown]
+                forks.append(_Fork(state, stores, steps, unknown, whole, parts, finds + cut_off))
+            while forks and not (fork := forks[-1]).untried:
+                possible[fork.unknown] = forks.pop().whole
+                cells = len(barren) * (count_cells(fork.stores) + _CELLS_OF_OVERHEAD)
+                if fork.ends_before == finds + cut_off and cells < _CELLS_REMEMBERED:
+                    barren.add(_situation(fork.state, fork.stores, possible))
             if not forks:
                 break
-            state, stores, steps, unknown, _, untried = forks[-1]
-            possible[unknown] = untried.pop()
-        if not is_exhaustive:
+            state, stores, steps = fork.state, fork.stores, fork.steps
+            possible[fork.unknown] = fork.untried.pop()
+        if cut_off:
             raise Undecided
 
+    def _hint(self, length: int, chance: Chance | None) -> list[str]:
+        """Cells to try first, once a search at this length has found nothing without."""
+        is_needed = length in self._has_failed
+        self._has_failed.add(length)
+        word = is_needed and chance and self._patterns and self._patterns.suggestion(length, chance)
+        return [self._coding.cell.get(symbol, "") for symbol in word or ()]
+
     def _run(
-        self, state: str, stores: Stores, steps: int, possible: dict[str, str]
+        self, state: str, stores: Stores, steps: int, possible: dict[str, str], *, is_free: bool
     ) -> Generator[None, None, tuple[_Split | bool | None, str, Stores, int]]:
         """Up to a narrowing, or an end that is wanted or not, or the step limit, which is None."""
         eyes, outcomes, held = self._coding.eyes, self._outcomes, list(stores)
@@ -112,7 +154,9 @@ class Guesser:
         while True:
             if (work := self._work) >= TICK:
                 self._work = 0
-                yield from [None] * (1 + count_cells(stores) // _CELLS_COPIED_IN_A_STEP)
+                ticks = work // TICK + count_cells(stores) // _CELLS_COPIED_IN_A_STEP
+                # A hint is followed to its end, as one run is the least that any find costs.
+                yield from [None] * (0 if is_free else ticks)
                 # Brent's test: a run that comes back to a configuration never ends.
                 if (state, stores := tuple(held)) == landmark:
                     return False, state, stores, steps
@@ -186,3 +230,9 @@ class Guesser:
 def _shape(rule: Rule | None) -> object:
     """What a rule does, but for its operands."""
     return rule and (rule.target, *((action.verb, action.store) for action in rule.actions))
+
+
+def _situation(state: str, stores: Stores, possible: Mapping[str, str]) -> Hashable:
+    """All that the rest of a run depends on. Unknowns that have left the stores do not count."""
+    cells = "".join(cell_strings(stores))
+    return state, stores, _BETWEEN.join(map(possible.get, cells, cells))

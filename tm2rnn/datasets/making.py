@@ -34,7 +34,7 @@ class DatasetResult:
     members: int
     others: int
     files: list[str]
-    """None at all, if the search gave up before it found any member, or any other string."""
+    """Empty if the search gave up before it found any member, or any other string."""
     empty_lengths: list[int]
     """Those that were shown to have no member, or only excluded ones."""
     undecided_lengths: list[int]
@@ -83,8 +83,9 @@ def dataset(
         found = {len(word) for word in chosen}
         empty = [k for k in span if members.has_none(k) or members.has_only_excluded(k)]
         undecided = [k for k in span if members.gave_up(k) and (all_members or k not in found)]
-        notes += _notes_on("members", members, span, undecided)
-        if not chosen and (all_members or other_count < (n or 0)):
+        wants_members = all_members or other_count < (n or 0)
+        notes += _notes_on("members", members, span, undecided) if wants_members else ()
+        if wants_members and not chosen:
             _refuse_if_shown(spec.name, "members", span, members, undecided)
             return DatasetResult(0, 0, [], empty, undecided, notes)
 
@@ -103,8 +104,7 @@ def dataset(
 
     if repeats := len(rows) - len(set(rows)):
         notes.append(f"{counted(repeats, 'repeat')}, at lengths that gave no new strings")
-    if folder.NEXT_SYMBOLS not in source.files and folder.OUTPUTS not in source.files:
-        notes.append(f"{cite(spec.name)} predicts nothing, so there is no {folder.NEXT_SYMBOLS}")
+    notes += _notes_on_files(spec, source.files)
     return DatasetResult(len(chosen), len(misses), source.files, empty, undecided, notes)
 
 
@@ -244,6 +244,14 @@ def _notes_on(what: str, stock: Stock, span: range, undecided: Sequence[int]) ->
         yield f"all the {what} of {_in_words(excluded)} are excluded"
     if undecided:
         yield f"gave up the search for {what} of {_in_words(undecided)}; there may be some"
+
+
+def _notes_on_files(spec: Spec, files: Sequence[str]) -> Iterator[str]:
+    if folder.OUTPUTS not in files:
+        if folder.NEXT_SYMBOLS not in files:
+            yield f"{cite(spec.name)} predicts nothing, so there is no {folder.NEXT_SYMBOLS}"
+    elif isinstance(spec, Machine) and spec.output is None and spec.stores[1:] and spec.input_store:
+        yield f"with no 'output' line, the output is what {cite(spec.input_store.name)} ends with"
 
 
 def _refuse_if_shown(

@@ -4,6 +4,7 @@ An *outline* forgets which symbols the stores hold, so w#w has a thousand nodes 
 configurations. Whatever the machine can do its outline can too, so a "no" is a proof.
 """
 
+from array import array
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
@@ -13,6 +14,7 @@ from operator import call
 from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tm2rnn.datasets.cases import Case, Cases, State
 from tm2rnn.datasets.stores import Coding, Stores
@@ -25,8 +27,11 @@ Group: TypeAlias = Sequence[Store]
 """Stores of which only the total size is kept."""
 _Node: TypeAlias = tuple[Any, ...]
 """A state, and then the size of each group."""
+_Edges: TypeAlias = NDArray[np.intp]
+"""A row of sources and a row of targets."""
 
 _MOST_EDGES, _MOST_EDGE_VISITS = 600_000, 400_000_000
+_MOST_EDGE_VISITS_TO_COUNT = 40_000_000
 _MOST_OUTLINES = 8
 
 
@@ -124,9 +129,20 @@ class Outline:
         ]
         self._numbers: dict[_Node, int] = {(start, *[0] * len(groups)): 0}
         silent, reading = self._explore(cases, longest)
-        self._layers = list(_layers(self._goals(cases), silent, reading, longest))
+        graph = self._goals(cases), _ends(silent), _ends(reading), longest
+        self._layers = list(_layers(*graph))
+        self.can_count = bool(groups) and len(reading) * longest <= _MOST_EDGE_VISITS_TO_COUNT
+        self._log_ways = list(_log_ways(*graph)) if self.can_count else []
 
     def allows(self, state: State, stores: Stores, remaining: int) -> bool:
+        number = self._number(state, stores)
+        return bool(self._layers[remaining][number >> 3] >> (number & 7) & 1)
+
+    def log_ways(self, state: State, stores: Stores, remaining: int) -> float:
+        """The log of how many paths of the outline lead from here to a goal, if it can count."""
+        return self._log_ways[remaining][self._number(state, stores)]
+
+    def _number(self, state: State, stores: Stores) -> int:
         node: list[object] = [state]
         for members, cap in self._measures:
             size = 0
@@ -134,8 +150,7 @@ class Outline:
                 held = stores[member]
                 size += held if type(held) is int else len(held)
             node.append(size if size < cap else cap)
-        number = self._numbers[tuple(node)]
-        return bool(self._layers[remaining][number >> 3] >> (number & 7) & 1)
+        return self._numbers[tuple(node)]
 
     def _effects(self, case: Case) -> list[_Effect]:
         return [self._effect(group, case) for group in self._groups]
@@ -219,17 +234,29 @@ def _following(effect: _Effect, scale: _Scale, size: int) -> range:
     return sizes
 
 
-def _layers(
-    goals: list[bool], silent: list[int], reading: list[int], longest: int
-) -> Iterator[bytes]:
+def _ends(edges: list[int]) -> _Edges:
+    return np.array(edges, np.intp).reshape(-1, 2).T.copy()
+
+
+def _layers(goals: list[bool], silent: _Edges, reading: _Edges, longest: int) -> Iterator[bytes]:
     """For each number of tokens from 0 on, one bit for each node: whether it can reach a goal."""
-    (silent_from, silent_to), (read_from, read_to) = (
-        np.array(edges, np.intp).reshape(-1, 2).T.copy() for edges in (silent, reading)
-    )
     layer = np.array(goals)
     for _ in range(longest + 1):
-        while len(new := silent_from[layer[silent_to] & ~layer[silent_from]]):
+        while len(new := silent[0][layer[silent[1]] & ~layer[silent[0]]]):
             layer[new] = True
         yield np.packbits(layer, bitorder="little").tobytes()
-        sources, layer = read_from[layer[read_to]], np.zeros_like(layer)
+        sources, layer = reading[0][layer[reading[1]]], np.zeros_like(layer)
         layer[sources] = True
+
+
+def _log_ways(
+    goals: list[bool], silent: _Edges, reading: _Edges, longest: int
+) -> Iterator[Sequence[float]]:
+    """Likewise, the log of how many paths reach one. Silent steps leave no choice, and add none."""
+    layer = np.where(goals, 0.0, -np.inf)
+    for _ in range(longest + 1):
+        while (layer[silent[1]] > layer[silent[0]]).any():
+            np.maximum.at(layer, silent[0], layer[silent[1]])
+        yield array("f", layer.astype(np.float32).tobytes())
+        onward, layer = layer[reading[1]], np.full_like(layer, -np.inf)
+        np.logaddexp.at(layer, reading[0], onward)

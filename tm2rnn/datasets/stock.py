@@ -91,7 +91,8 @@ class Stock:
             shelf.closed, self._reserve = "gave_up", self._reserve - steps
 
     def _most_steps(self, length: int) -> int:
-        return max(_first_steps(length), self._reserve // _SHARE_OF_ONE_LENGTH)
+        # Enough for two tries, since a finder may learn from the first.
+        return max(3 * _first_steps(length), self._reserve // _SHARE_OF_ONE_LENGTH)
 
     def _find_new(self, length: int, shelf: _Shelf) -> Word | None:
         """Starts afresh with twice the steps each time, as an early choice may have been bad."""

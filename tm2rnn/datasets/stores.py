@@ -86,6 +86,10 @@ def changed(stores: Stores, changes: Sequence[Change]) -> Stores:
     return tuple(result)
 
 
-def count_cells(stores: Stores) -> int:
+def cell_strings(stores: Stores) -> list[str]:
     halves = (half for held in stores for half in (held if isinstance(held, tuple) else [held]))
-    return sum(len(half) for half in halves if isinstance(half, str))
+    return [half for half in halves if isinstance(half, str)]
+
+
+def count_cells(stores: Stores) -> int:
+    return sum(map(len, cell_strings(stores)))

@@ -5,6 +5,7 @@ them all. Where the guides are exact, the walk never has to go back.
 """
 
 from collections.abc import Callable, Mapping, Sequence
+from math import exp
 from operator import call
 from typing import NamedTuple, TypeAlias
 
@@ -29,6 +30,7 @@ class _Move(NamedTuple):
     changes: Sequence[Change]
     is_one_way: bool
     """Whether the state that it leaves can never come again."""
+    was_put_off: bool = False
 
 
 class _Standing(NamedTuple):
@@ -48,6 +50,7 @@ class Walker:
         self._coding, self._cases = Coding(machine, machine.accept), cases_of(machine, members)
         outlines = outlines_of(machine, self._cases, self._coding, longest)
         self._guides: list[_Guide] = [outline.allows for outline in outlines]
+        self._log_ways = next((each.log_ways for each in outlines if each.can_count), None)
         self._is_sharp = False
         self._standings: dict[tuple[Seen, ...], _Standing] = {}
         self._onward: dict[str, set[str]] = {}
@@ -71,7 +74,7 @@ class Walker:
         if self.rules_out(length):
             return
         order = self._order(chance)
-        guides, tokens = self._guides, list[str]()
+        guides, log_ways, tokens = self._guides, self._log_ways, list[str]()
         # For each token so far: where the walk stood, its untried moves, and the finds before it.
         path: list[tuple[State, Stores, list[_Move], int]] = []
         barren: set[tuple[State, Stores, int]] = set()
@@ -95,13 +98,21 @@ class Walker:
                         barren.add((state, stores, remaining + 1))
                     del path[-1], tokens[-1]
                     continue
-                tokens[-1], state, changes, _ = untried.pop()
-                stores = changed(stores, changes) if changes else stores
-                state, stores, standing = self._settle(state, stores)
+                move, before = untried.pop(), (state, stores, remaining + 1)
+                stores = changed(stores, move.changes) if move.changes else stores
+                state, stores, standing = self._settle(move.target, stores)
                 for allows in guides:
                     if not allows(state, stores, remaining):
                         break
                 else:
+                    if log_ways and chance and untried and not move.is_one_way | move.was_put_off:
+                        # A move that leaves few ways on is likely put off. Otherwise a walk would
+                        # drift until it had to finish in one forced run, such as 1 1 1 1.
+                        share = exp(min(log_ways(state, stores, remaining) - log_ways(*before), 0))
+                        if chance.fraction() > share * (len(untried) + 1):
+                            untried.insert(0, move._replace(was_put_off=True))
+                            continue
+                    tokens[-1] = move.token
                     break
             else:
                 return
