@@ -8,6 +8,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 
 import tm2rnn
+from tm2rnn import limits
 from tm2rnn.datasets import outlines
 from tm2rnn.datasets.blocks import BlockFinder
 from tm2rnn.datasets.finders import TICK, Chance, Undecided
@@ -184,7 +185,7 @@ def test_a_palindrome_is_guessed_in_linear_time(name):
     machine = tm2rnn.load(f"sample:{name}")
     guesser = Guesser(machine, machine.input_store.symbols[-2:], 10**6, members=True)
 
-    word = next(filter(None, islice(guesser.search(500, Chance(0)), 6 * 500 // TICK)))
+    word = next(filter(None, islice(guesser.search(500, Chance(0)), 20 * 500 // TICK)))
 
     assert word == word[::-1]
     assert len(set(word)) == 2
@@ -215,7 +216,8 @@ cancel, a = 0, b = 0 -> yes
 """
 
 
-def test_short_members_suggest_a_long_one_that_guessing_would_miss():
+def test_short_members_suggest_a_long_one_that_guessing_would_miss(monkeypatch):
+    monkeypatch.setattr(limits, "DATASET_SEARCH_STEPS", 100_000)
     stock = Stock(Guesser(tm2rnn.parse(ONE_TAPE), "ab", 10**6, members=True), (), Chance(0))
 
     assert stock.take(200) == ("a",) * 100 + ("b",) * 100

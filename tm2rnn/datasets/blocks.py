@@ -1,10 +1,10 @@
 """The members of a block language, by solving `least + sum(stride * variable) = length`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from tm2rnn.datasets.finders import Chance, Search
+from tm2rnn.datasets.finders import Chance, Search, Word
 from tm2rnn.specs.language import Language
 
 
@@ -28,6 +28,9 @@ class BlockFinder:
 
     def sharpen(self) -> bool:
         return False
+
+    def last_resort(self, length: int, chance: Chance) -> Iterable[Word]:
+        return ()
 
     def search(self, length: int, chance: Chance | None) -> Search:
         if self.rules_out(length):

@@ -57,3 +57,6 @@ class Finder(Protocol):
 
     def sharpen(self) -> bool:
         """Do more analysis, as a search has got lost. False if there is none left to do."""
+
+    def last_resort(self, length: int, chance: Chance) -> Iterable[Word]:
+        """Some wanted strings, perhaps, where its searches have been given up."""

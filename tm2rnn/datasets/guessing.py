@@ -10,10 +10,11 @@ run has ended badly is not explored again.
 from collections import defaultdict
 from collections.abc import Generator, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice, product
 from math import prod
 from operator import call
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias, cast
 
 from tm2rnn.datasets.extrapolation import Extrapolation
 from tm2rnn.datasets.finders import TICK, Chance, Search, Undecided, Word
@@ -27,7 +28,7 @@ _REMEMBERED = 2**16
 # What else costs about as much time as steps do.
 _STEPS_A_FORK, _CELLS_COPIED_IN_A_STEP, _CELLS_COMPARED_IN_A_STEP = 6, 10_000, 100
 _CELLS_REMEMBERED, _CELLS_OF_OVERHEAD = 10_000_000, 50
-_LONGEST_PATTERN, _PATTERNS_A_LENGTH, _TICKS_A_PATTERN = 16, 8, 200
+_LONGEST_PATTERN, _PATTERNS_A_LENGTH, _TICKS_A_PATTERN, _SUGGESTIONS = 16, 8, 400, 8
 _BETWEEN = chr(0x10FFFF)
 """No cell is this."""
 
@@ -43,6 +44,10 @@ class _Split(NamedTuple):
 
     store: int
     parts: Sequence[str]
+
+
+_Pause: TypeAlias = tuple[_Split | bool | None, str, Stores, int]
+"""Why a run has stopped, and its state, stores and steps."""
 
 
 class _Fork(NamedTuple):
@@ -71,58 +76,62 @@ class Guesser:
             sources[rule.target].append(rule.state)
         self._hopeful = reachable(self._ends, sources.__getitem__)
         self._outcomes: dict[tuple[Seen, ...], _Step | _Split | bool] = {}
-        self._patterns: Extrapolation | None = None
-        self._has_failed: set[int] = set()
 
     def rules_out(self, length: int) -> bool:
         return self._machine.start not in self._hopeful or (length > 0 and not self._alphabet)
 
     def sharpen(self) -> bool:
-        """Guessing was not enough, so learn from short inputs what long ones may look like."""
-        if self._patterns:
-            return False
+        return False
+
+    def last_resort(self, length: int, chance: Chance) -> Iterator[Word]:
+        """Tries a few inputs that continue a pattern among the short ones."""
+        suggestions = (self._patterns.suggestion(length, chance) for _ in range(_SUGGESTIONS))
+        for word in filter(None, dict.fromkeys(suggestions)):
+            cells = "".join(self._coding.cell.get(symbol, symbol) for symbol in word)
+            run = self._run(self._machine.start, self._starting(cells), 0, {})
+            outcome = _result_of(run)[0]
+            if outcome is None:
+                # Runs to the step limit cost too much to try again.
+                self._patterns = Extrapolation([])
+                return
+            yield from [word] if outcome else []
+
+    @cached_property
+    def _patterns(self) -> Extrapolation:
         short: list[Word] = []
         for length in range(_LONGEST_PATTERN + 1):
             with suppress(Undecided):
                 search = islice(self.search(length, None), _TICKS_A_PATTERN)
                 short += islice(filter(None, search), _PATTERNS_A_LENGTH)
-        self._patterns = Extrapolation(short)
-        return True
+        return Extrapolation(short)
+
+    def _starting(self, cells: str) -> Stores:
+        taker, holding = self._machine.input_store, self._coding.holding
+        return tuple(holding(each, cells if each is taker else "") for each in self._machine.stores)
 
     def search(self, length: int, chance: Chance | None) -> Search:
         if self.rules_out(length):
             return
-        coding, taker = self._coding, self._machine.input_store
+        coding = self._coding
         unknowns = "".join(chr(len(coding.cell) + at) for at in range(length))
         symbols = "".join(coding.cell.get(symbol, "") for symbol in self._alphabet)
-        possible = dict.fromkeys(unknowns, symbols)
-        stores = tuple(
-            coding.holding(store, unknowns if store is taker else "")
-            for store in self._machine.stores
-        )
+        possible, stores = dict.fromkeys(unknowns, symbols), self._starting(unknowns)
         tastes = chance.tastes(symbols) if chance else {}
-        hint = dict(zip(unknowns, self._hint(length, chance), strict=False))
         forks: list[_Fork] = []
         barren: set[Hashable] = set()
         state, steps, finds, cut_off = self._machine.start, 0, 0, 0
         while True:
-            run = self._run(state, stores, steps, possible, is_free=bool(hint))
-            outcome, state, stores, steps = yield from run
+            outcome, state, stores, steps = yield from self._run(state, stores, steps, possible)
             self._work += _STEPS_A_FORK + (length // _CELLS_COMPARED_IN_A_STEP if barren else 0)
             if not isinstance(outcome, _Split):
-                if hint and outcome is None:
-                    self._patterns = Extrapolation([])
-                hint, cut_off = {}, cut_off + (outcome is None)
+                cut_off += outcome is None
                 if outcome:
                     finds += 1
-                    self._has_failed.discard(length)
                     yield from self._words(list(possible.values()), chance)
             elif not (barren and _situation(state, stores, possible) in barren):
                 unknown = coding.eyes[outcome.store](stores[outcome.store])
                 parts = list(reversed(outcome.parts))
-                if hint:
-                    parts.sort(key=lambda part: hint[unknown] in part)
-                elif chance:
+                if chance:
                     parts = chance.by_weight(parts, lambda part: sum(map(tastes.__getitem__, part)))
                 whole = possible[unknown]
                 forks.append(_Fork(state, stores, steps, unknown, whole, parts, finds + cut_off))
@@ -138,25 +147,16 @@ class Guesser:
         if cut_off:
             raise Undecided
 
-    def _hint(self, length: int, chance: Chance | None) -> list[str]:
-        """Cells to try first, once a search at this length has found nothing without."""
-        is_needed = length in self._has_failed
-        self._has_failed.add(length)
-        word = is_needed and chance and self._patterns and self._patterns.suggestion(length, chance)
-        return [self._coding.cell.get(symbol, "") for symbol in word or ()]
-
     def _run(
-        self, state: str, stores: Stores, steps: int, possible: dict[str, str], *, is_free: bool
-    ) -> Generator[None, None, tuple[_Split | bool | None, str, Stores, int]]:
+        self, state: str, stores: Stores, steps: int, possible: Mapping[str, str]
+    ) -> Generator[None, None, _Pause]:
         """Up to a narrowing, or an end that is wanted or not, or the step limit, which is None."""
         eyes, outcomes, held = self._coding.eyes, self._outcomes, list(stores)
         landmark, next_landmark = None, steps
         while True:
             if (work := self._work) >= TICK:
                 self._work = 0
-                ticks = work // TICK + count_cells(stores) // _CELLS_COPIED_IN_A_STEP
-                # A hint is followed to its end, as one run is the least that any find costs.
-                yield from [None] * (0 if is_free else ticks)
+                yield from [None] * (work // TICK + count_cells(stores) // _CELLS_COPIED_IN_A_STEP)
                 # Brent's test: a run that comes back to a configuration never ends.
                 if (state, stores := tuple(held)) == landmark:
                     return False, state, stores, steps
@@ -225,6 +225,14 @@ class Guesser:
                 return None
             changes.append((column[0], source))
         return _Step(next(iter(rules.values())).target, changes)
+
+
+def _result_of(run: Generator[None, None, _Pause]) -> _Pause:
+    try:
+        while True:
+            next(run)
+    except StopIteration as end:
+        return cast(_Pause, end.value)
 
 
 def _shape(rule: Rule | None) -> object:

@@ -1,7 +1,7 @@
 """Each kind of spec as a source of strings, labelled by its network and by its interpreter."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import TypeAlias, cast
 
@@ -58,6 +58,9 @@ class _WhenNeeded:
 
     def search(self, length: int, chance: Chance | None) -> Search:
         return self._finder.search(length, chance)
+
+    def last_resort(self, length: int, chance: Chance) -> Iterable[Word]:
+        return self._finder.last_resort(length, chance)
 
     def sharpen(self) -> bool:
         return self._finder.sharpen()

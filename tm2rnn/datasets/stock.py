@@ -8,7 +8,7 @@ from typing import Literal
 from tm2rnn import limits
 from tm2rnn.datasets.finders import TICK, Chance, Finder, Search, Undecided, Word
 
-_STEPS_A_SYMBOL, _LEAST_STEPS = 12, 1_000
+_STEPS_A_SYMBOL, _LEAST_STEPS = 24, 1_000
 _SHARE_OF_ONE_LENGTH = 4
 _SKIPS_BEFORE_LISTING = 32
 _FEW = 8
@@ -91,8 +91,7 @@ class Stock:
             shelf.closed, self._reserve = "gave_up", self._reserve - steps
 
     def _most_steps(self, length: int) -> int:
-        # Enough for two tries, since a finder may learn from the first.
-        return max(3 * _first_steps(length), self._reserve // _SHARE_OF_ONE_LENGTH)
+        return max(_first_steps(length), self._reserve // _SHARE_OF_ONE_LENGTH)
 
     def _find_new(self, length: int, shelf: _Shelf) -> Word | None:
         """Starts afresh with twice the steps each time, as an early choice may have been bad."""
@@ -107,6 +106,8 @@ class Stock:
                     continue
                 if spent + (steps := 2 * steps) > self._most_steps(length):
                     shelf.closed, self._reserve = "gave_up", self._reserve - spent
+                    for word in filter(self.is_new, self._finder.last_resort(length, self._chance)):
+                        self.keep(word)
                     return None
             else:
                 shelf.steps = steps

@@ -4,13 +4,13 @@ A guide never refuses a step that could lead to a wanted string, so a search tha
 them all. Where the guides are exact, the walk never has to go back.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import exp
 from operator import call
 from typing import NamedTuple, TypeAlias
 
 from tm2rnn.datasets.cases import State, cases_of
-from tm2rnn.datasets.finders import TICK, Chance, Search
+from tm2rnn.datasets.finders import TICK, Chance, Search, Word
 from tm2rnn.datasets.outlines import outlines_of
 from tm2rnn.datasets.pushdown import Pushdown
 from tm2rnn.datasets.stores import Change, Coding, Seen, Stores, changed
@@ -69,6 +69,9 @@ class Walker:
             pushdown = Pushdown(stack, self._cases, self._coding, self._longest)
             self._guides += [pushdown.allows] if pushdown.is_complete else []
         return len(self._guides) > known
+
+    def last_resort(self, length: int, chance: Chance) -> Iterable[Word]:
+        return ()
 
     def search(self, length: int, chance: Chance | None) -> Search:
         if self.rules_out(length):
