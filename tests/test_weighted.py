@@ -371,4 +371,5 @@ def test_compare_refuses_what_defines_no_distribution_even_once_saved(name):
     saved = as_network(as_data(tm2rnn.compile(sample(name))))
 
     with pytest.raises(tm2rnn.InputError, match="defines no distribution"):
-        compared(sample("anbn"), saved)
+        compared(saved, sample("anbn"))
+    assert compared(sample("anbn"), saved).verdict == "unreadable"

@@ -1,6 +1,5 @@
-"""`score`, `sample`, `best`, `mass` and `compare`."""
+"""`score`, `sample`, `best` and `mass`."""
 
-from dataclasses import replace
 from typing import Annotated, Literal
 
 import typer
@@ -43,6 +42,13 @@ def score(
             "--file", metavar="F", help="Score each line; an empty one is the empty string."
         ),
     ] = None,
+    labels: Annotated[
+        str | None,
+        typer.Option("--labels", metavar="F", help="Check the verdicts against lines of 1 and 0."),
+    ] = None,
+    per_token: Annotated[
+        bool, typer.Option("--per-token", help="Add what the network says after each token.")
+    ] = False,
     max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
     backend: Backend = None,
     device: Device = None,
@@ -56,16 +62,19 @@ def score(
         from tm2rnn.cli import weighted_printing
         from tm2rnn.cli.progress import progress_bar
         from tm2rnn.distribution import StringError
-        from tm2rnn.files import read_lines
+        from tm2rnn.judging.labels import read_labels, read_strings
 
         if not strings and file is None:
             raise tm2rnn.InputError("there is no string to score", hint="give some, or --file F")
-        given = [*(strings or ()), *(() if file is None else read_lines(file, limits.INPUT_BYTES))]
+        given = [*(strings or ()), *(() if file is None else read_strings(file))]
+        expected = None if labels is None else read_labels(labels, len(given))
         with progress_bar("scoring", None, unit="tokens") as progress:
             try:
                 result = tm2rnn.score(
                     load(spec),
                     given,
+                    labels=expected,
+                    per_token=per_token,
                     max_steps=max_steps,
                     backend=backend,
                     device=device,
@@ -79,6 +88,8 @@ def score(
                     ) from None
                 raise
         weighted_printing.scored(result, as_json)
+    if result.mismatches:
+        raise typer.Exit(DIFFERENT)
     if result.out_of_steps or result.precision_exhausted:
         raise typer.Exit(NO_ANSWER)
 
@@ -183,38 +194,3 @@ def mass(
                 load(spec), max_length=max_length, max_prefixes=max_prefixes, progress=progress
             )
         weighted_printing.bounded(result, as_json)
-
-
-@takes_specs
-def compare(
-    reference: Annotated[
-        str, typer.Argument(metavar="REFERENCE", help="A spec or a saved network.")
-    ],
-    others: Annotated[
-        list[str], typer.Argument(metavar="OTHER...", help="Those to compare with it.")
-    ],
-    on: Annotated[Literal["weights"], typer.Option("--on", help="What must be the same.")],
-    max_length: Annotated[
-        int | None, _max_length("Compare up to this length.  [default: as far as it can]")
-    ] = None,
-    max_prefixes: MaxPrefixes = limits.DEFAULT_PREFIXES,
-    as_json: Json = False,
-    *,
-    load: Loader,
-) -> None:
-    """Find the shortest string on which two distributions differ."""
-    with errors_reported():
-        from tm2rnn.cli import weighted_printing
-        from tm2rnn.cli.progress import progress_bar
-
-        specs = load.each([reference, *others])
-        with progress_bar("comparing", max_length, unit="lengths") as progress:
-            result = tm2rnn.compare(
-                *specs, on=on, max_length=max_length, max_prefixes=max_prefixes, progress=progress
-            )
-        # Files often share the name inside them, so each row takes the name that was typed.
-        rows = [replace(row, name=name) for row, name in zip(result.results, others, strict=True)]
-        weighted_printing.compared(replace(result, results=rows), as_json)
-    verdicts = {row.verdict for row in rows}
-    if verdicts & {"differ", "undecided"}:
-        raise typer.Exit(DIFFERENT if "differ" in verdicts else NO_ANSWER)

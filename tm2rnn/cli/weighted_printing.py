@@ -1,11 +1,14 @@
-"""The results of the commands that treat a network as a distribution."""
+"""The results of the commands that score, search and compare networks."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from tm2rnn.best_string import BestResult
 from tm2rnn.cli.printing import note, print_json
-from tm2rnn.distribution import CompareResult, Comparison, MassResult, SampleResult, ScoreResult
+from tm2rnn.distribution import UNIFORM, MassResult, SampleResult, ScoreResult
+from tm2rnn.inputs import BOUNDARY
+from tm2rnn.judging.per_token import TokenScore
+from tm2rnn.judging.rows import CompareResult, Comparison, Reported
 from tm2rnn.names import counted, in_quotes, printable, spell
 
 _LONGEST_SHOWN = 200
@@ -28,12 +31,12 @@ def _string(text: str) -> str:
     return f"{in_quotes(text[:40])}… ({len(text):,} characters)"
 
 
-def _weight(log_weight: float | None) -> str:
+def _weight(log_weight: float | None, digits: int = 12) -> str:
     """From the log, so that it never underflows."""
     if log_weight is None:
         return "0"
     if log_weight > -700:
-        return f"{math.exp(log_weight):.12g}"
+        return f"{math.exp(log_weight):.{digits}g}"
     if log_weight < -1e9:
         return f"e^{log_weight:.12g}"
     exponent, fraction = divmod(log_weight / math.log(10), 1)
@@ -43,12 +46,55 @@ def _weight(log_weight: float | None) -> str:
 def scored(result: ScoreResult, as_json: bool) -> None:
     def lines() -> Iterator[str]:
         for each in result.scores:
-            log = each.log_weight
-            weight = "" if log is None else f"weight {_weight(log):<18}  log {log:<18.12g}"
-            yield "  ".join(filter(None, (_VERDICTS[each.accepted], weight, _string(each.string))))
+            if result.mismatches is None or each.positions is not None:
+                log = each.log_weight
+                weight = "" if log is None else f"weight {_weight(log):<18}  log {log:<18.12g}"
+                parts = _VERDICTS[each.accepted], weight, _string(each.string)
+                yield "  ".join(filter(None, parts))
+                yield from _positions(each.positions or ())
+        if result.mismatches is not None:
+            yield from _against_labels(result, result.mismatches)
 
     unfinished = f"{counted(result.out_of_steps, 'run')} reached --max-steps, and gave no verdict"
-    _report(result, lines(), result.notes + [unfinished] * bool(result.out_of_steps), as_json)
+    # With labels no weight is printed, so it does not matter that they are all alike.
+    notes = [each for each in result.notes if result.mismatches is None or UNIFORM not in each]
+    _report(result, lines(), notes + [unfinished] * bool(result.out_of_steps), as_json)
+
+
+def _positions(positions: Sequence[TokenScore]) -> Iterator[str]:
+    def next_token(token: str) -> str:
+        return "end" if token == BOUNDARY else spell(token)
+
+    def cells(each: TokenScore) -> tuple[str, ...]:
+        chances = each.log_distribution.items()
+        viable = " ".join(map(next_token, each.viable or ())) or "nothing"
+        return (
+            "at first" if each.token == BOUNDARY else f"after {spell(each.token)}",
+            _VERDICTS[each.accepted],
+            "" if each.output is None else f"emits {spell(each.output)}",
+            "" if each.viable is None else f"viable: {viable}",
+            ", ".join(f"{next_token(token)} {_weight(log, 6)}" for token, log in chances),
+        )
+
+    rows = list(map(cells, positions))
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        padded = (cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
+        yield f"  {'  '.join(padded)}".rstrip()
+
+
+def _against_labels(result: ScoreResult, mismatches: int) -> Iterator[str]:
+    for each in result.first_mismatches:
+        finding = f"is labelled {each.label:d}, but {_VERDICTS[each.accepted]}"
+        yield f"string {each.number:,} {finding}: {_string(each.string)}"
+    undecided = result.out_of_steps + result.precision_exhausted
+    counts = {
+        "matched": len(result.scores) - mismatches - undecided,
+        "did not": mismatches,
+        "had no verdict": undecided,
+    }
+    shown = (f"{count:,} {what}" for what, count in counts.items() if count or what == "matched")
+    yield f"{counted(len(result.scores), 'label')}: {', '.join(shown)}"
 
 
 def sampled(result: SampleResult, max_length: int, as_json: bool) -> None:
@@ -91,20 +137,33 @@ def bounded(result: MassResult, as_json: bool) -> None:
 
 
 def compared(result: CompareResult, as_json: bool) -> None:
-    lines = (f"{printable(row.name)}: {_comparison(row)}" for row in result.results)
+    on_weights = result.on == "weights"
+    lines = (f"{printable(row.name)}: {_comparison(row, on_weights)}" for row in result.results)
     _report(result, lines, result.notes, as_json)
 
 
-def _comparison(row: Comparison) -> str:
-    if row.string is not None:
-        expected, found = _weight(row.log_expected), _weight(row.log_found)
-        closeness = " (they part in later digits)" if expected == found else ""
-        return f"differs on {in_quotes(row.string)}: expected {expected}, found {found}{closeness}"
-    if row.length is None:
-        return "equivalent" if row.verdict == "equivalent" else "the same, to within rounding"
-    agreement = f"the same on every string up to length {row.length:,}"
-    return (
-        f"undecided, as the budget ran out: {agreement}"
-        if row.verdict == "undecided"
-        else agreement
-    )
+def _comparison(row: Comparison, on_weights: bool) -> str:
+    note = printable(row.note or "")
+    if row.verdict == "unreadable":
+        return f"unreadable: {note}"
+    if row.verdict == "differ":
+        expected, found = _answer(row.expected), _answer(row.found)
+        if on_weights:
+            expected, found = _weight(row.log_expected), _weight(row.log_found)
+            note = "they part in later digits" if expected == found else ""
+        finding = f"differs on {in_quotes(row.string or '')}: expected {expected}, found {found}"
+        return f"{finding} ({note})" if note else finding
+    agreement = row.length is not None and f"the same on every string up to length {row.length:,}"
+    if row.verdict == "undecided":
+        return f"undecided, as {note}" + (f": {agreement}" if agreement else "")
+    if row.verdict == "equivalent":
+        return "equivalent"
+    return agreement or "the same, to within rounding"
+
+
+def _answer(answer: Reported) -> str:
+    if isinstance(answer, bool):
+        return _VERDICTS[answer]
+    if isinstance(answer, str):
+        return _string(answer)
+    return "no output" if answer is None else str(answer)

@@ -18,6 +18,7 @@ from tm2rnn.backends.choice import BackendName, Choice, Dtype, choose
 from tm2rnn.exact import Rational, as_key
 from tm2rnn.holding import can_hold, prepare
 from tm2rnn.inputs import BOUNDARY
+from tm2rnn.layout.model import emit_probes
 from tm2rnn.network.model import Network
 from tm2rnn.weighted.scoring import factor_logits
 from tm2rnn.weighted.softmax import Softmax, to_float
@@ -25,7 +26,6 @@ from tm2rnn.weighted.softmax import Softmax, to_float
 Detail: TypeAlias = Literal["verdicts", "viable", "chances"]
 """Each adds to the one before. Outputs come with the verdicts, and only chances take a softmax."""
 
-_EMIT = "emit."
 _ROWS_REMEMBERED = 2**16
 # Within these, NumPy has finished by the time that the kernel has loaded.
 _SHORT_STRING, _LITTLE_WORK = 100, 10**8
@@ -67,10 +67,6 @@ class Positions:
         return list(map(self.distinct.__getitem__, self.which[self.starts[1:] - 1].tolist()))
 
 
-def emitted_symbols(network: Network) -> list[str]:
-    return [name.removeprefix(_EMIT) for name in network._probes if name.startswith(_EMIT)]
-
-
 def choose_for(
     network: Network,
     strings: Sequence[Sequence[str]],
@@ -98,14 +94,15 @@ class PositionReader:
         self._network, self._detail = network, detail
         self._tokens = (*network.alphabet, BOUNDARY)
         self._column = {token: at for at, token in enumerate(network.alphabet)}
-        self._outputs = emitted_symbols(network)
+        emits = emit_probes(network._probes)
+        self._outputs = list(emits)
         features, self._logits = factor_logits(() if detail == "verdicts" else network._logits)
         self._features = len(features)
         read_outs = [
             *features,
             network._probes.get("accept", Affine({})),
             Affine({}) if detail == "verdicts" else _is_stuck(network),
-            *(network._probes[_EMIT + symbol] for symbol in self._outputs),
+            *emits.values(),
         ]
         self._backend = prepare(network, backend, read_outs)
 

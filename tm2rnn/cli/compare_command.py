@@ -1,0 +1,75 @@
+"""`compare`."""
+
+import os
+from typing import Annotated, Literal
+
+import typer
+
+from tm2rnn import limits
+from tm2rnn.cli.common import BAD_INPUT, DIFFERENT, NO_ANSWER, Json, MaxSteps, errors_reported
+from tm2rnn.cli.reading import Loader, takes_specs
+from tm2rnn.cli.weighted_commands import MaxPrefixes
+
+# The first that some row has gives the status.
+_STATUSES = {"differ": DIFFERENT, "unreadable": BAD_INPUT, "undecided": NO_ANSWER}
+
+
+@takes_specs
+def compare(
+    reference: Annotated[
+        str, typer.Argument(metavar="REFERENCE", help="A spec in any format, or a saved network.")
+    ],
+    others: Annotated[
+        list[str], typer.Argument(metavar="OTHER...", help="Those to compare with it.")
+    ],
+    on: Annotated[
+        Literal["accept", "output", "weights"] | None,
+        typer.Option("--on", help="What must be the same.  [default: accept, or else output]"),
+    ] = None,
+    alphabet: Annotated[
+        str | None,
+        typer.Option(
+            "--alphabet",
+            metavar="SYMBOLS",
+            help="What to make strings of, as 01 or 'if then'.  [default: the reference's]",
+        ),
+    ] = None,
+    max_length: Annotated[
+        int | None,
+        typer.Option(
+            "--max-length", metavar="L", help="Compare up to this length.  [default: by a budget]"
+        ),
+    ] = None,
+    max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
+    max_prefixes: MaxPrefixes = limits.DEFAULT_PREFIXES,
+    csv: Annotated[
+        str | None, typer.Option("--csv", metavar="F", help="Write the rows for a spreadsheet too.")
+    ] = None,
+    as_json: Json = False,
+    *,
+    load: Loader,
+) -> None:
+    """Find the shortest string on which each spec differs from a reference."""
+    with errors_reported():
+        from tm2rnn.cli import weighted_printing
+        from tm2rnn.cli.progress import progress_bar
+        from tm2rnn.comparing import compare_with
+        from tm2rnn.judging.reach import Reach
+
+        with progress_bar("comparing", max_length, unit="lengths") as progress:
+            result = compare_with(
+                lambda path: load.each([os.fspath(path)])[0],
+                reference,
+                others,
+                on,
+                alphabet,
+                Reach(max_length, max_prefixes),
+                max_steps,
+                csv,
+                progress,
+            )
+        weighted_printing.compared(result, as_json)
+    verdicts = {row.verdict for row in result.results}
+    for verdict, status in _STATUSES.items():
+        if verdict in verdicts:
+            raise typer.Exit(status)

@@ -1,0 +1,121 @@
+"""`compare`: any number of specs or networks against one reference."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeAlias, get_args
+
+from tm2rnn import limits, loading, pipeline
+from tm2rnn.errors import Error, InputError
+from tm2rnn.files import PathLike, write_whole
+from tm2rnn.inputs import InputLike, require_natural
+from tm2rnn.judging.alphabets import takes_a_count
+from tm2rnn.judging.by_behaviour import Judge, aspect_for
+from tm2rnn.judging.by_weights import compare_weights, require_distribution
+from tm2rnn.judging.reach import Reach
+from tm2rnn.judging.rows import CompareResult, Comparison, On
+from tm2rnn.judging.spreadsheet import format_csv
+from tm2rnn.loading import Spec
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network
+from tm2rnn.running import Progress, counting, step_limit
+
+Entrant: TypeAlias = Spec | Network | PathLike
+Load: TypeAlias = Callable[[PathLike], Spec | Network]
+
+
+def compare(
+    reference: Entrant,
+    *others: Entrant,
+    on: On | None = None,
+    alphabet: InputLike | None = None,
+    max_length: int | None = None,
+    max_steps: int = limits.DEFAULT_MAX_STEPS,
+    max_prefixes: int = limits.DEFAULT_PREFIXES,
+    csv: PathLike | None = None,
+    progress: Progress | None = None,
+) -> CompareResult:
+    """For each other, the shortest string on which it differs from the reference.
+
+    By default that is in acceptance, or in the output if the reference gives no verdicts. Each may
+    be a path, and an other that cannot be read or compared gets a row that says why.
+    """
+    reach = Reach(max_length, max_prefixes)
+    return compare_with(
+        loading.load, reference, others, on, alphabet, reach, max_steps, csv, progress
+    )
+
+
+def compare_with(
+    load: Load,
+    reference: Entrant,
+    others: Sequence[Entrant],
+    on: On | None,
+    alphabet: InputLike | None,
+    reach: Reach,
+    max_steps: int,
+    csv: PathLike | None,
+    progress: Progress | None,
+) -> CompareResult:
+    """`compare`, for a caller that has its own way to load a path."""
+    _check_options(on, alphabet, reach, max_steps)
+    _check_entrants([reference, *others], csv)
+    target = load(reference) if isinstance(reference, str | os.PathLike) else reference
+    network, notes = pipeline.compile(target), []
+    if on == "weights":
+        symbols = list(require_distribution(network).alphabet)
+
+        def judge(other: Spec | Network, report: Progress) -> Comparison:
+            row, remarks = compare_weights(
+                network, pipeline.compile(other), reach.max_length, reach.max_prefixes, report
+            )
+            notes.extend(remarks)
+            return row
+    else:
+        on = aspect_for(network, on)
+        by_behaviour = Judge(target, network, on, alphabet, reach, max_steps)
+        symbols, notes = by_behaviour.alphabet, by_behaviour.notes
+
+        def judge(other: Spec | Network, report: Progress) -> Comparison:
+            return by_behaviour.compare(other, report)
+
+    with counting(progress, "lengths") as report:
+        rows = [_row(other, load, lambda spec: judge(spec, report)) for other in others]
+    if csv is not None:
+        write_whole(csv, format_csv(rows, on))
+    return CompareResult(rows, on, None if takes_a_count(network) else symbols, notes)
+
+
+def _row(other: Entrant, load: Load, judge: Callable[[Spec | Network], Comparison]) -> Comparison:
+    # Files often share the name inside them, so a row takes the path that was given.
+    name = os.fspath(other) if isinstance(other, str | os.PathLike) else str(other.name)
+    try:
+        row = judge(load(other) if isinstance(other, str | os.PathLike) else other)
+    except Error as error:
+        place = f"line {error.span.line}: " if error.span else ""
+        return Comparison(name, "unreadable", note=place + error.message)
+    return replace(row, name=name)
+
+
+def _check_options(on: On | None, alphabet: InputLike | None, reach: Reach, max_steps: int) -> None:
+    if on not in (*get_args(On), None):
+        raise InputError(
+            f"cannot compare on {cite(str(on))}", hint="choose accept, output or weights"
+        )
+    if on == "weights" and alphabet is not None:
+        raise InputError("weights are compared over every token", hint="leave the alphabet out")
+    require_natural(reach.max_length or 0, "the greatest length")
+    require_natural(reach.max_prefixes, "the number of prefixes")
+    step_limit(max_steps)
+
+
+def _check_entrants(entrants: Sequence[Entrant], csv: PathLike | None) -> None:
+    for each in entrants:
+        if not isinstance(each, str | os.PathLike | Network):
+            pipeline.require_spec(each)
+        elif csv is not None and not isinstance(each, Network) and _is_same_file(each, csv):
+            raise InputError(f"the CSV would overwrite {each}", hint="choose another name")
+
+
+def _is_same_file(one: PathLike, other: PathLike) -> bool:
+    return os.path.isfile(one) and os.path.isfile(other) and os.path.samefile(one, other)

@@ -1,0 +1,1 @@
+"""Specs against labels, against each other and against trained models."""

@@ -1,0 +1,76 @@
+"""The symbols that a comparison makes its strings of."""
+
+from collections.abc import Sequence
+
+from tm2rnn.errors import InputError
+from tm2rnn.inputs import InputLike
+from tm2rnn.loading import Spec
+from tm2rnn.names import cite, listing
+from tm2rnn.network.model import Network
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Guard
+
+
+def input_symbols(network: Network) -> Sequence[str]:
+    if not (network._layout and network._is_machine):
+        return network.alphabet
+    store = network._layout.input_store
+    return store.symbols if store else ()
+
+
+def takes_a_count(network: Network) -> bool:
+    return network._layout is not None and network._layout.input_is_count
+
+
+def idle_blank(network: Network) -> str | None:
+    """The input tape's blank, unless it is a digit, which doubles as an ordinary symbol."""
+    store = network._layout and network._layout.input_store
+    return store.blank if store and store.blank and not store.blank.isdigit() else None
+
+
+def given_alphabet(alphabet: InputLike) -> list[str]:
+    """Text has a symbol a character, unless it has spaces to split on."""
+    if isinstance(alphabet, str):
+        words = alphabet.split()
+        alphabet = words if " " in alphabet else list("".join(words))
+    symbols = list(alphabet) if isinstance(alphabet, Sequence) else []
+    if not symbols or not all(isinstance(symbol, str) and symbol for symbol in symbols):
+        raise InputError("the alphabet must be one or more symbols", hint='such as "01" or "a b"')
+    return list(dict.fromkeys(symbols))
+
+
+def default_alphabet(reference: Spec | Network, network: Network) -> tuple[list[str], list[str]]:
+    """The symbols of its inputs, and a note if that took a guess.
+
+    A machine declares its input symbols together with its markers, and two right machines may treat
+    a marker in the input as they please.
+    """
+    shown: set[str] = set()
+    written: set[str] = set()
+    if isinstance(reference, Machine):
+        inputs = (reference.read_input(each.input, each.head) for each in reference.examples)
+        shown = {symbol for each in inputs for symbol in each.symbols}
+        written = _written(reference) - shown
+    blank = idle_blank(network)
+    symbols = [each for each in input_symbols(network) if each != blank or each in shown]
+    kept = [each for each in symbols if each not in written]
+    if len(kept) < 2 or kept == symbols:
+        return symbols, []
+    markers = listing(each for each in symbols if each in written)
+    note = (
+        f"strings are over {listing(kept)}, and not {markers}, which {cite(network.name)} "
+        "writes itself; --alphabet chooses others"
+    )
+    return kept, [note]
+
+
+def _written(machine: Machine) -> set[str]:
+    """What it puts in its input store, other than by writing back what it has just read."""
+    store = machine.input_store
+    return {
+        str(action.value)
+        for rule in machine.rules
+        for action in rule.actions
+        if store and action.store == store.name and action.verb in ("write", "push")
+        if Guard(action.store, "=", action.value) not in rule.tests
+    }

@@ -1,0 +1,96 @@
+"""Holds one reference, and compares each other with it in the way that the pair allows."""
+
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain, count
+
+from tm2rnn import pipeline
+from tm2rnn.errors import InputError
+from tm2rnn.inputs import InputLike
+from tm2rnn.judging.alphabets import (
+    default_alphabet,
+    given_alphabet,
+    idle_blank,
+    takes_a_count,
+)
+from tm2rnn.judging.answers import BLANK, Answerer, Aspect, require_answers
+from tm2rnn.judging.by_states import Walker, compare_states
+from tm2rnn.judging.by_strings import Examiner
+from tm2rnn.judging.reach import Reach
+from tm2rnn.judging.rows import Comparison
+from tm2rnn.loading import Spec
+from tm2rnn.names import cite
+from tm2rnn.network.model import Network
+from tm2rnn.running import Progress
+from tm2rnn.specs.realtime import Realtime
+
+
+class Judge:
+    def __init__(
+        self,
+        reference: Spec | Network,
+        network: Network,
+        on: Aspect,
+        alphabet: InputLike | None,
+        reach: Reach,
+        max_steps: int,
+    ) -> None:
+        """`network` is the reference compiled as it stands."""
+        self._reference, self._on, self._reach, self._max_steps = reference, on, reach, max_steps
+        self._is_alphabet_given = alphabet is not None
+        self.notes: list[str] = []
+        if alphabet is None:
+            symbols, self.notes = default_alphabet(reference, network)
+        elif takes_a_count(network):
+            raise InputError(f"{cite(network.name)} takes a number, so it needs no alphabet")
+        else:
+            symbols = given_alphabet(alphabet)
+        blank = None if BLANK in symbols else idle_blank(network)
+        self.alphabet = [BLANK if symbol == blank else symbol for symbol in symbols]
+        self._answerer = self._answerer_for(reference, self.alphabet)
+        if lacking := self._answerer.lacking(tuple(self.alphabet), "the reference"):
+            raise InputError(lacking[0], hint="leave it out of the alphabet")
+        self._examiner = Examiner(self._answerer, self.alphabet, reach)
+        self._walker = cache(lambda alphabet: Walker(self._answerer_for(reference, alphabet)))
+
+    def compare(self, other: Spec | Network, report: Progress) -> Comparison:
+        answerer = self._answerer_for(other, self.alphabet)
+        ours, theirs = self._answerer.network, answerer.network
+        if takes_a_count(ours) != takes_a_count(theirs):
+            kinds = ("a number", "symbols") if takes_a_count(theirs) else ("symbols", "a number")
+            raise InputError(f"{cite(theirs.name)} takes {kinds[0]}, and the reference {kinds[1]}")
+        if ours._is_machine or theirs._is_machine:
+            return self._examiner.compare(answerer, report)
+        alphabet = self._shared_alphabet(other, theirs)
+        if not set(alphabet) <= set(theirs.alphabet):
+            answerer = self._answerer_for(other, alphabet)
+        walkers = self._walker(alphabet), Walker(answerer)
+        return compare_states(*walkers, alphabet, self._reach, report)
+
+    def _answerer_for(self, target: Spec | Network, alphabet: Sequence[str]) -> Answerer:
+        network = pipeline.compile(pipeline.admitting(target, [alphabet]))
+        return Answerer(network, self._on, self._max_steps)
+
+    def _shared_alphabet(self, other: Spec | Network, network: Network) -> tuple[str, ...]:
+        """Languages differ if one has a member that the other cannot even read."""
+        if self._is_alphabet_given:
+            return tuple(self.alphabet)
+        tokens = dict.fromkeys([*self.alphabet, *network.alphabet])
+        specs = self._reference, other
+        if all(isinstance(each, Realtime) and each.other for each in specs):
+            # No rule can tell apart the symbols that neither names, so one speaks for them all.
+            candidates = chain("?xyz", map(chr, count(ord("α"))))
+            tokens[next(each for each in candidates if each not in tokens)] = None
+        return tuple(tokens)
+
+
+def aspect_for(network: Network, on: Aspect | None) -> Aspect:
+    """Acceptance, or the output where there is no acceptance."""
+    aspect = on or ("accept" if "accept" in network._probes else "output")
+    try:
+        require_answers(network, aspect)
+    except InputError as error:
+        hint = "it has weights, which --on weights compares" if network._weighted else None
+        lack = error.message if on else f"{cite(network.name)} has no verdicts or output to compare"
+        raise InputError(lack, hint=hint) from None
+    return aspect

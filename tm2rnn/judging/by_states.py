@@ -1,0 +1,152 @@
+"""Compares two networks that read tokens, by the pairs of hidden states that strings lead them to.
+
+Strings that lead to one pair have one future, so only the first of them is extended. When no pair
+is new, the two agree on all strings. Finite automata always come to that, or to a difference.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tm2rnn.affine import Vector
+from tm2rnn.backends.sparse import SparseLayer
+from tm2rnn.exact import ZERO, Rational, as_key
+from tm2rnn.inputs import join_symbols
+from tm2rnn.judging.answers import Answerer, Silence, Word, reported
+from tm2rnn.judging.reach import Reach, out_of_budget
+from tm2rnn.judging.rows import Comparison
+from tm2rnn.layout.model import emit_probes
+from tm2rnn.network.model import Network
+from tm2rnn.running import Progress
+
+
+@dataclass(eq=False, slots=True)
+class _State:
+    hidden: Vector[int] | None
+    """None once it has met a token that it lacks."""
+    says: bool | str | Silence | None
+    """The verdict, or what was emitted on the last token."""
+    following: dict[str, _State] = field(default_factory=dict)
+
+
+class Walker:
+    """A network's exact hidden states, made on demand. Equal states are one object.
+
+    A step touches only what the active neurons feed, so it is as quick in a large automaton as in
+    a small one.
+    """
+
+    def __init__(self, answerer: Answerer) -> None:
+        self.answerer, network = answerer, answerer.network
+        self._on_verdicts = answerer.on == "accept"
+        probes = (
+            {"": network._probes["accept"]} if self._on_verdicts else emit_probes(network._probes)
+        )
+        self._outputs = list(probes)
+        forms = [*network._weights.drives, *probes.values()]
+        self._columns = SparseLayer(network._weights, list(probes.values())).columns
+        self._biases = [form.constant for form in forms]
+        self._neurons = network.neurons
+        self._tokens = network._weights.tokens
+        self._column = {token: at for at, token in enumerate(network.alphabet)}
+        restless = [row for row in range(self._neurons) if self._biases[row] > 0]
+        # What may fire on each token without any help from another neuron.
+        self._unaided = [
+            [*restless, *(row for row, weight in column.items() if weight + self._biases[row] > 0)]
+            for column in self._tokens
+        ]
+        self._states: dict[Hashable, _State] = {}
+        self._lost = _State(None, False if self._on_verdicts else Silence.UNKNOWN_SYMBOL)
+        self.start = self._step(network._initial, len(network.alphabet))
+
+    def after(self, state: _State, token: str) -> _State:
+        if state.hidden is None or token not in self._column:
+            return self._lost
+        if token not in state.following:
+            state.following[token] = self._step(state.hidden, self._column[token])
+        return state.following[token]
+
+    def _sums(self, hidden: Vector[int]) -> dict[int, Rational]:
+        """With their biases, for the rows that some active neuron feeds."""
+        sums: dict[int, Rational] = {}
+        for neuron, value in hidden.items():
+            for row, weight in self._columns[neuron].items():
+                sums[row] = sums.get(row, self._biases[row]) + weight * value
+        return sums
+
+    def _step(self, before: Vector[int], token: int) -> _State:
+        sums, on_token = self._sums(before), self._tokens[token]
+        hidden = {
+            row: level
+            for row in (*sums, *self._unaided[token])
+            if row < self._neurons
+            if (level := sums.get(row, self._biases[row]) + on_token.get(row, ZERO)) > 0
+        }
+        key = frozenset(zip(hidden, as_key(hidden.values()), strict=True))
+        if key not in self._states:
+            self._states[key] = _State(hidden, self._says(hidden))
+        return self._states[key]
+
+    def _says(self, hidden: Vector[int]) -> bool | str | None:
+        sums = self._sums(hidden)
+        rows = enumerate(self._outputs, start=self._neurons)
+        lit = [output for row, output in rows if sums.get(row, self._biases[row]) == 1]
+        return bool(lit) if self._on_verdicts else next(iter(lit), None)
+
+
+class _Path(NamedTuple):
+    before: _Path | None
+    token: str
+    states: tuple[_State, _State]
+
+    def word(self) -> Word:
+        tokens, path = [], self
+        while path.before:
+            tokens.append(path.token)
+            path = path.before
+        return tuple(reversed(tokens))
+
+
+def compare_states(
+    reference: Walker, other: Walker, alphabet: Sequence[str], reach: Reach, report: Progress
+) -> Comparison:
+    networks = reference.answerer.network, other.answerer.network
+    name, are_finite = networks[1].name, all(map(_is_finite, networks))
+    level = [_Path(None, "", (reference.start, other.start))]
+    if other.answerer.on == "accept" and reference.start.says != other.start.says:
+        return _differing(reference.answerer, other.answerer, (), alphabet)
+    seen, length, tried = {level[0].states}, 0, 1
+    while level:
+        tried += len(level) * len(alphabet)
+        if are_finite and tried > reach.max_prefixes:
+            return out_of_budget(name, length)
+        if not (are_finite or reach.allows(length + 1, tried)):
+            break
+        following = []
+        for path in level:
+            for token in alphabet:
+                states = reference.after(path.states[0], token), other.after(path.states[1], token)
+                longer = _Path(path, token, states)
+                if states[0].says != states[1].says:
+                    return _differing(reference.answerer, other.answerer, longer.word(), alphabet)
+                if states not in seen:
+                    seen.add(states)
+                    following.append(longer)
+        level = following
+        report(length := length + 1)
+    return reach.without_difference(name, length, is_complete=not level)
+
+
+def _is_finite(network: Network) -> bool:
+    return network._layout is not None and not network._layout.stores
+
+
+def _differing(
+    reference: Answerer, other: Answerer, word: Word, alphabet: Sequence[str]
+) -> Comparison:
+    expected, found = reported(*reference.answers([word]), *other.answers([word]))
+    note = "; ".join(reference.lacking(word, "the reference") + other.lacking(word)) or None
+    text = join_symbols(word, alphabet)
+    return Comparison(other.network.name, "differ", text, expected, found, note=note)

@@ -1,0 +1,45 @@
+"""Rows of a comparison as CSV, in which a spreadsheet takes no text for a number or a formula."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable
+
+from tm2rnn.exact import Rational
+from tm2rnn.judging.rows import Comparison, On, Reported
+from tm2rnn.names import in_quotes
+
+_COLUMNS = ("name", "verdict", "string", "expected", "found", "length", "note")
+_LOG_COLUMNS = ("log_expected", "log_found")
+# A file's name or a sentence: it begins as no number or formula does, and goes on as no date.
+_SURELY_TEXT = re.compile(r"([^\W\d_]|\.{0,2}/).*[./: ][^\W\d_]{2}.*")
+_LARGEST_KEPT_WHOLE = 10**15
+
+
+def format_csv(rows: Iterable[Comparison], on: On) -> str:
+    # Without the byte order mark, Excel does not read accents as UTF-8.
+    text = io.StringIO()
+    text.write("\ufeff")
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(_COLUMNS + _LOG_COLUMNS * (on == "weights"))
+    for row in rows:
+        values = row.string, row.expected, row.found, row.length
+        logs = (row.log_expected, row.log_found) * (on == "weights")
+        cells = _prose(row.name), row.verdict, *map(_value, values), _prose(row.note), *logs
+        writer.writerow(cells)
+    return text.getvalue()
+
+
+def _prose(text: str | None) -> str | None:
+    if text is None or (text.isprintable() and _SURELY_TEXT.fullmatch(text)):
+        return text
+    return in_quotes(text)
+
+
+def _value(value: Reported) -> Reported:
+    """A string keeps quotes of its own, which also tell the empty one from none."""
+    if isinstance(value, bool):
+        return "accepted" if value else "rejected"
+    if isinstance(value, int) and value >= _LARGEST_KEPT_WHOLE:
+        value = str(Rational(value))
+    return in_quotes(value) if isinstance(value, str) else value
