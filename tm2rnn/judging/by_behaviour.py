@@ -45,6 +45,7 @@ class Judge:
             raise InputError(f"{cite(network.name)} takes a number, so it needs no alphabet")
         else:
             symbols = given_alphabet(alphabet)
+        self.notes += _notes_on_output(network) if on == "output" else []
         blank = None if BLANK in symbols else idle_blank(network)
         self.alphabet = [BLANK if symbol == blank else symbol for symbol in symbols]
         self._answerer = self._answerer_for(reference, self.alphabet)
@@ -82,6 +83,17 @@ class Judge:
             candidates = chain("?xyz", map(chr, count(ord("α"))))
             tokens[next(each for each in candidates if each not in tokens)] = None
         return tuple(tokens)
+
+
+def _notes_on_output(network: Network) -> list[str]:
+    """The input's store may well end empty, whatever the machine has worked out in the others."""
+    layout = network._layout
+    if not (layout and layout.input_name) or len(layout.stores) < 2 or "output" in network._probes:
+        return []
+    return [
+        f"{cite(network.name)} has no 'output', so only {cite(layout.input_name)} is compared, "
+        "which took the input"
+    ]
 
 
 def aspect_for(network: Network, on: Aspect | None) -> Aspect:

@@ -1,0 +1,75 @@
+"""Times checking labels and comparing machines against their targets, in seconds of CPU."""
+
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import tm2rnn
+
+STRINGS, LONGEST, LABEL_TARGET = 5_000, 500, 30
+MACHINES, COMPARED_LENGTH, COMPARE_TARGET = 30, 10, 60
+
+PALINDROME = """machine palindrome
+tape t over _ 0 1 blank _
+start take
+accept yes
+halt no
+take, t = _ -> yes
+take, t = x -> carry{x}, write t _, right t for x in 0..1
+carry{x}, t != _ -> carry{x}, right t for x in 0..1
+carry{x}, t = _ -> match{x}, left t for x in 0..1
+match{x}, t = x -> back, write t _, left t for x in 0..1
+match{x}, t = _ -> yes for x in 0..1
+match{x}, otherwise -> no for x in 0..1
+back, t != _ -> back, left t
+back, t = _ -> take, right t
+"""
+LOOPING = PALINDROME.replace("halt no\n", "") + "no, otherwise -> no, right t\n"
+
+
+def timed(call, *arguments, **options):
+    started = time.process_time()
+    return call(*arguments, **options), time.process_time() - started
+
+
+def report(what, seconds, target):
+    print(f"| {what} | {seconds:.1f} | {target} |", flush=True)
+    return seconds < target
+
+
+def check_labels(name, folder):
+    spec = tm2rnn.load(f"sample:{name}")
+    tm2rnn.dataset(spec, output=folder, n=STRINGS, lengths=(0, LONGEST), seed=1)
+    strings = [line.split() for line in (folder / "main.tok").read_text().splitlines()]
+    labels = list(map(int, (folder / "labels.txt").read_text().split()))
+    result, seconds = timed(tm2rnn.score, spec, strings, labels=labels)
+    assert (len(result.scores), result.mismatches) == (STRINGS, 0)
+    return report(f"{STRINGS:,} labels, {name}", seconds, LABEL_TARGET)
+
+
+def compare_class(loopers):
+    """No machine is wrong, so none is spared any string."""
+    texts = [LOOPING] * loopers + [PALINDROME] * (MACHINES - loopers)
+    reference, *others = map(tm2rnn.parse, (PALINDROME, *texts))
+    result, seconds = timed(tm2rnn.compare, reference, *others, max_length=COMPARED_LENGTH)
+    verdicts = [row.verdict for row in result.results]
+    assert (verdicts.count("undecided"), verdicts.count("same_so_far")) == (
+        loopers,
+        MACHINES - loopers,
+    )
+    return report(f"{MACHINES} tape machines, {loopers} looping", seconds, COMPARE_TARGET)
+
+
+def main():
+    print("| Job | Seconds | Target |\n| --- | --- | --- |")
+    met = [compare_class(loopers) for loopers in (0, 5)]
+    for sample in tm2rnn.list_samples().samples:
+        if sample.name.startswith("flare-") and sample.kind == "realtime":
+            with tempfile.TemporaryDirectory() as scratch:
+                met.append(check_labels(sample.name, Path(scratch) / "set"))
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,206 @@
+"""`compare` by behaviour."""
+
+import csv
+import json
+import random
+from itertools import product
+from pathlib import Path
+
+import pytest
+
+import tm2rnn
+
+
+def sample(name):
+    return tm2rnn.load(f"sample:{name}")
+
+
+def row(reference, other, **options):
+    return tm2rnn.compare(reference, other, **options).results[0]
+
+
+def finding(reference, other, **options):
+    found = row(reference, other, **options)
+    return found.verdict, found.string, found.expected, found.found
+
+
+def realtime(*lines):
+    return tm2rnn.parse("\n".join(("realtime r", "start q0", *lines)))
+
+
+def ring(size, accept):
+    rules = [f"q{at}, read 1 -> q{(at + 1) % size}" for at in range(size)]
+    return realtime("reads 1", *rules, *(f"accept q{at}" for at in accept))
+
+
+ODD_ONES = """machine odd
+tape t over _ 0 1 blank _
+start even
+accept yes
+even, t = 0 -> even, right t
+even, t = 1 -> odd, right t
+odd, t = 0 -> odd, right t
+odd, t = 1 -> even, right t
+odd, t = _ -> yes
+"""
+LOOPS_ON_EVEN = ODD_ONES + "even, t = _ -> even, right t\n"
+FLIP_TAPE = "0 0 1 r 0\n0 1 0 r 0\n0 _ _ * halt"
+EMITTING = ("reads 0 1", "q0, read 0 -> q0", "q0, read 1 -> q1", "q1, read 0 -> q0")
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_automata_differ_first_where_their_tables_do(seed):
+    draw = random.Random(seed)
+    table = {(q, x): draw.randrange(4) for q in range(4) for x in "ab"}
+    tables = table, {**table, draw.choice(list(table)): draw.randrange(4)}
+
+    def accepts(moves, word):
+        state = 0
+        for token in word:
+            state = moves[state, token]
+        return state == 3
+
+    specs = [
+        realtime(
+            "reads a b", "accept q3", *(f"q{q}, read {x} -> q{to}" for (q, x), to in t.items())
+        )
+        for t in tables
+    ]
+    words = ("".join(word) for length in range(8) for word in product("ab", repeat=length))
+    first = next((w for w in words if accepts(tables[0], w) != accepts(tables[1], w)), None)
+
+    assert finding(*specs)[:2] == ("equivalent" if first is None else "differ", first)
+
+
+def test_finite_automata_are_decided_beyond_the_length_asked():
+    assert row(ring(2, [0]), ring(4, [0, 2]), max_length=1).verdict == "equivalent"
+    assert row(ring(60, [0]), ring(61, [0]), max_length=5).string == "1" * 60
+    assert row(ring(60, [0]), ring(61, [0]), max_prefixes=20).verdict == "undecided"
+
+
+def test_a_machine_is_compared_with_a_realtime_machine_either_way_round():
+    machine, parity = tm2rnn.parse(ODD_ONES), sample("flare-parity")
+
+    assert (row(parity, machine).verdict, row(machine, parity).length) == ("same_so_far", 10)
+    assert finding(sample("flare-first"), machine) == ("differ", "01", False, True)
+    assert row(parity, machine, max_length=9, max_prefixes=40).verdict == "undecided"
+
+
+def test_a_token_that_one_lacks_is_rejected_there():
+    narrow = realtime("reads a", "q0, read a -> q0", "accept q0")
+    wide = realtime("reads a b", "q0, read a b -> q0", "accept q0")
+
+    assert finding(narrow, wide) == ("differ", "b", False, True)
+    assert row(wide, narrow).note == "it has no symbol 'b'"
+    assert row(narrow, wide, alphabet="a").verdict == "equivalent"
+
+
+def test_open_alphabets_are_compared_on_a_stranger_too():
+    strict = realtime("reads a other", "q0, read a -> q0", "accept q0")
+    lax = realtime("reads a other", "q0, otherwise -> q0", "accept q0")
+
+    assert finding(strict, lax) == ("differ", "?", False, True)
+
+
+def test_markers_are_left_out_of_the_strings_with_a_note():
+    marking = ODD_ONES.replace("_ 0 1", "_ 0 1 X").replace(
+        "odd, right t", "odd, write t X, right t"
+    )
+    reference = tm2rnn.parse(marking + "even, t = X -> yes")
+
+    result = tm2rnn.compare(reference, tm2rnn.parse(ODD_ONES), max_length=3)
+
+    assert (result.alphabet, result.results[0].verdict) == (["0", "1"], "same_so_far")
+    assert "not X" in result.notes[0]
+    assert row(reference, tm2rnn.parse(ODD_ONES), alphabet="01X").string == "X"
+
+
+def test_outputs_compare_across_tapes_stacks_and_emissions():
+    tape = tm2rnn.parse(FLIP_TAPE)
+    flipping = realtime(*EMITTING, "q1, read 1 -> q1", "emit q0 -> 1", "emit q1 -> 0")
+    stuck = realtime(*EMITTING, "emit q0 -> 1", "emit q1 -> 0")
+
+    assert finding(sample("reverse"), tape) == ("differ", "0", "0", "1")
+    assert row(tape, flipping, max_length=5).verdict == "same_so_far"
+    assert row(flipping, flipping).verdict == "equivalent"
+    assert finding(flipping, stuck) == ("differ", "11", "00", "0")
+
+
+def test_counters_are_compared_as_numbers():
+    text = f"{sample('double')}\noutput twice"
+    double, triple = tm2rnn.parse(text), tm2rnn.parse(text.replace("+= 2", "+= 3"))
+
+    assert finding(double, triple) == ("differ", "1", 2, 3)
+    assert "only 'n' is compared" in tm2rnn.compare(sample("double")).notes[0]
+    assert "takes symbols" in row(sample("double"), sample("reverse")).note
+
+
+def test_a_loop_is_undecided_in_the_other_or_in_the_reference():
+    looping, parity = tm2rnn.parse(LOOPS_ON_EVEN), sample("flare-parity")
+
+    assert finding(parity, looping, max_length=4) == ("undecided", "", False, None)
+    assert row(looping, parity, max_length=4).note == 'the reference ran out of steps on ""'
+
+
+def test_a_difference_after_a_loop_still_counts():
+    found = row(sample("flare-first"), tm2rnn.parse(LOOPS_ON_EVEN))
+
+    assert (found.verdict, found.string) == ("differ", "01")
+    assert "may not be the shortest" in found.note
+
+
+def test_a_slow_machine_is_not_taken_for_a_looping_one():
+    slow = ODD_ONES.replace("start even", "counter c\nstart load")
+    slow += "load, otherwise -> wait, c += 3000\nwait, c > 0 -> wait, c -= 1\nwait, c = 0 -> even"
+    pair = sample("flare-parity"), tm2rnn.parse(slow)
+
+    assert row(*pair, max_length=3).verdict == "same_so_far"
+    assert row(*pair, max_length=3, max_steps=2500).verdict == "undecided"
+
+
+def test_every_file_gets_a_row_and_the_csv_keeps_text_as_text(cli):
+    Path("=1").write_text("language l\nstrings 0^2 1^2")
+    Path("0011").write_text("machine m\nstart nowhere\nnowhere -> ")
+    Path("zoë.lang").write_text("language l\nstrings 0^2 1^3")
+    Path("ref.lang").write_text("language l\nstrings 0^2 1^3")
+    cli("compile", "zoë.lang", "-o", "saved.json")
+    names = ["=1", "0011", "missing.jff", "zoë.lang", "saved.json"]
+
+    finished = cli("compare", "ref.lang", *names, "--csv", "out.csv", "--json", "--max-length", 9)
+
+    verdicts = [each["verdict"] for each in finished.json["results"]]
+    assert verdicts == ["differ", "unreadable", "unreadable", "equivalent", "equivalent"]
+    assert finished.status == 1
+    assert Path("out.csv").read_bytes().startswith(b"\xef\xbb\xbf")
+    rows = list(csv.DictReader(Path("out.csv").read_text("utf-8-sig").splitlines()))
+    assert [each["name"] for each in rows] == ['"=1"', '"0011"', *names[2:]]
+    assert (json.loads(rows[0]["string"]), rows[0]["found"]) == ("0011", "accepted")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "text"),
+    [
+        ("sample:anbn missing.tm", 2, "missing.tm: unreadable: cannot read"),
+        ("sample:anbn missing.tm sample:anb2n --on weights --csv o.csv", 1, "differs on"),
+        ("sample:flare-parity loop.tm --max-length 2", 3, "undecided, as it ran out of steps"),
+        ("sample:flare-parity loop.tm --csv ./loop.tm", 2, "would overwrite loop.tm"),
+        ("missing.tm sample:anbn", 2, "error: cannot read missing.tm"),
+        ("sample:leaky sample:leaky", 2, "--on weights"),
+        ("sample:anbn sample:anbn --on output", 2, "has no output"),
+        ("sample:anbn sample:anbn --alphabet az", 2, "has no symbol 'z'"),
+    ],
+)
+def test_statuses_and_messages(cli, arguments, status, text):
+    Path("loop.tm").write_text(LOOPS_ON_EVEN)
+
+    finished = cli("compare", *arguments.split())
+
+    assert (finished.status, text in finished.out + finished.err) == (status, True)
+    assert Path("loop.tm").read_text() == LOOPS_ON_EVEN
+
+
+def test_jflap_machines_agree_with_languages(corpus):
+    for file, pattern in (("dpda_anbn", "a^n b^n"), ("anbncn_v4", "a^n b^n c^n")):
+        language = tm2rnn.parse(f"language l\nstrings {pattern} where n >= 1")
+        found = row(language, corpus / "machines" / "jflap" / f"{file}.jff", max_length=6)
+        assert found.verdict == "same_so_far" or found.string == ""
