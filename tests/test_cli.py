@@ -227,7 +227,7 @@ def test_score_takes_arguments_and_then_the_lines_of_a_file(cli):
 
     scores = cli("score", "sample:anbn", "aabb", "--file", "s.txt", "--json").json["scores"]
 
-    assert list(scores[0]) == ["string", "weight", "log_weight", "accepted"]
+    assert list(scores[0]) == ["string", "weight", "log_weight", "accepted", "positions"]
     assert [(each["string"], each["accepted"]) for each in scores] == [
         ("aabb", True),
         ("ab", True),
