@@ -8,7 +8,7 @@ demo: $(VENV)/.core
 	$(BIN)/tm2rnn check sample:bb5 --max-steps 50000000
 
 test: $(VENV)/.dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check

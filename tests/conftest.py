@@ -9,6 +9,10 @@ from typer.testing import CliRunner
 
 from tm2rnn.cli.main import app
 
+# Tests run side by side, so each keeps to one thread.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+    os.environ.setdefault(variable, "1")
+
 settings.register_profile(
     "quick",
     derandomize=True,

@@ -1,5 +1,6 @@
 """The array back ends in exact numbers: against the reference, and against the kernel's checks."""
 
+import os
 import subprocess
 import sys
 from fractions import Fraction
@@ -344,3 +345,17 @@ def test_without_torch_one_line_says_what_to_install():
     refused = run("torch")
     assert refused.returncode == 2
     assert refused.stderr == "error: the torch back end needs torch: pip install torch\n"
+
+
+def test_the_compiled_loops_stay_within_their_arrays(tmp_path):
+    stores = ["counter c", "stack s over a", "tape t over 0 1 blank 0"]
+    rule = "q -> q, c += 1000000, push s a, push s a, pop s, left t"
+    text = "\n".join(["machine m", *stores, "start q", rule])
+    checks = (
+        f"assert check(parse({text!r}), max_steps=2_500, backend={each!r}).ok"
+        for each in ("kernel", "numpy")
+    )
+    script = "\n".join(["from tm2rnn import check, parse", *checks])
+    checking = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
+
+    assert subprocess.run([sys.executable, "-c", script], env=os.environ | checking).returncode == 0

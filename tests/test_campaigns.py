@@ -209,7 +209,7 @@ def test_only_new_and_edited_specs_are_checked_again(checked):
     ("damage", "options", "complaint"),
     [
         (str, ["--seed=1"], "seed was 0, and is now 1"),
-        (str, ["--states=3"], "states was 5, and is now 3"),
+        (str, ["--seed=3"], "seed was 0, and is now 3"),
         (str, ["--input=1"], "the inputs differ"),
         (lambda text: "my notes", [], "not a campaign's results file"),
         (lambda text: text.partition("\n")[2], [], "not a campaign's results file"),

@@ -63,7 +63,7 @@ def test_tokens_join_too_but_never_the_boundary():
 
     assert [each.accepted for each in tm2rnn.score(spec, ["az", "zb"]).scores] == [True, False]
     assert tm2rnn.check(spec, inputs=["az"], all_inputs=3).ok
-    with pytest.raises(tm2rnn.InputError, match=r"'\$', is not a token"):
+    with pytest.raises(tm2rnn.InputError, match=r"'\$', is not a token.*\nhint: '\$' is reserved"):
         tm2rnn.run(spec, "a$")
 
 

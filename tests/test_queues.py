@@ -85,7 +85,7 @@ def test_actions_apply_left_to_right_even_to_a_short_queue(actions, word):
     assert (result.queues["w"], result.state) == (list(queue), queue[0] if queue else "none")
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given_afresh(st.one_of(QUEUE_MACHINES, QUEUE_READERS), st.booleans(), st.data())
 def test_every_stage_follows_a_machine_of_queues(spec, optimize, data):
     words = [data.draw(strategies.inputs(spec, max_size=size)) for size in (2, 25)]

@@ -16,7 +16,7 @@ def test_every_sample_checks_without_a_warning(sample):
 
     assert spec.name == sample.name
     assert sample.description.endswith(".")
-    assert getattr(spec, "warnings", []) == []
+    assert not getattr(spec, "warnings", [])
     assert tm2rnn.check(spec, max_steps=20_000).ok
     assert tm2rnn.check(spec, all_inputs=2, random=5, max_steps=100, stages=True).ok
 

@@ -252,6 +252,26 @@ def test_a_bad_claim_is_refused_by_its_line(cli, second_line, message):
     assert message in finished.err
 
 
+def test_the_answers_of_another_set_are_refused():
+    generate("set", 1)
+    generate("other", 1, "infeasible")
+    shutil.copy("other/answers.jsonl", "set")
+
+    with pytest.raises(tm2rnn.InputError, match="is for another network"):
+        grade("set", {"instance": FIRST, "answer": False})
+
+
+def test_an_overwritten_instance_is_refused_until_it_is_made_again():
+    generate("set", 1)
+    tm2rnn.reduce("ilp", tm2rnn.parse("ilp p\nbinary x\nx = 2"), output=f"set/{FIRST}")
+
+    with pytest.raises(tm2rnn.InputError, match="is for another network"):
+        grade("set", {"instance": FIRST, "answer": True})
+    shutil.rmtree(f"set/{FIRST}")
+    generate("set", 1)
+    assert grade("set", {"instance": FIRST, "answer": True}).right == 1
+
+
 def edit(name, old, new):
     return lambda: Path("set", name).write_text(Path("set", name).read_text().replace(old, new))
 

@@ -24,17 +24,19 @@ def test_every_stage_agrees_at_every_step(optimize, run):
 def test_long_runs_on_the_kernel_end_where_the_interpreter_does(optimize, run):
     machine, word, head = run
     interpreter = Interpreter.starting(machine, machine.read_input(word, head))
-    steps = sum(interpreter.step() for _ in range(3_000))
+    # A step with a queue takes time in proportion to its length.
+    most = 100 if machine.has_queue else 3_000
+    steps = sum(interpreter.step() for _ in range(most))
     expected = interpreter.configuration()
 
-    checked = tm2rnn.check(machine, inputs=[word], head=head, max_steps=3_000, optimize=optimize)
+    checked = tm2rnn.check(machine, inputs=[word], head=head, max_steps=most, optimize=optimize)
     network = tm2rnn.compile(machine, optimize=optimize)
-    result = tm2rnn.run(network, word, head=head, max_steps=3_000)
+    result = tm2rnn.run(network, word, head=head, max_steps=most)
 
     assert checked.divergence is None
     assert checked.longest_run == result
     assert (result.steps, result.state, result.rule) == (steps, expected.state, expected.rule)
-    for name, contents in (result.stacks | result.counters).items():
+    for name, contents in (result.stacks | result.queues | result.counters).items():
         assert expected.stores[name] == (contents if name in result.counters else tuple(contents))
 
 

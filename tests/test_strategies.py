@@ -49,7 +49,19 @@ def test_every_drawn_spec_runs_on_the_inputs_drawn_for_it_or_its_network(spec, d
     assert tm2rnn.check(spec, inputs=words, max_steps=40, backend="reference").ok
 
 
-STORES = "stack ", "tape ", "counter ", "push ", "pop ", "write ", "left ", "right ", "+=", "-="
+STORES = (
+    "stack ",
+    "queue ",
+    "tape ",
+    "counter ",
+    "push ",
+    "pop ",
+    "write ",
+    "left ",
+    "right ",
+    "+=",
+    "-=",
+)
 GUARDS = " = a", " != a", " in ", " empty", " = 0", " != 0", " < ", " <= ", " > ", " >= "
 
 

@@ -66,6 +66,46 @@ def test_morphett_skips_a_title_and_allows_an_exact_repeat():
     assert tm2rnn.run(spec, "a").tapes == {"t": ["b"]}
 
 
+@pytest.mark.parametrize(
+    "title", ["0 to 1 converter", "* My machine", "*****\n* My machine *\n*****", "* Adder *"]
+)
+def test_a_morphett_title_may_begin_like_a_rule(title):
+    text = f"{title}\n0 a b r halt"
+
+    assert ran(text, "a") == (None, "halt", 1, "b")
+    assert len(tm2rnn.parse(text).warnings) == len(title.splitlines())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"0 a b r halt\n{line}" for line in ("0 b b r", "0 bb r 0", "0 b b 0", "1 b b r 0 go")),
+        "machine one\n0 a b r halt",
+    ],
+)
+def test_naming_morphett_as_the_format_skips_whatever_is_no_rule(text):
+    with pytest.raises(tm2rnn.SpecError, match="give --format morphett"):
+        tm2rnn.parse(text)
+
+    assert ran(text, "a", format="morphett") == (None, "halt", 1, "b")
+    assert "skipped" in tm2rnn.parse(text, format="morphett").warnings[0].message
+
+
+def test_a_one_way_tape_sets_aside_a_default_input_that_it_cannot_take():
+    text = "0 a b r halt\n; $INITIAL_TAPE: b*a a"
+
+    assert ran(text, "a", one_way_tape=True) == (None, "halt", 1, "b")
+    assert "set aside" in tm2rnn.parse(text, one_way_tape=True).warnings[0].message
+    assert ran(text.replace("b*", "*"), one_way_tape=True)[-1] == "b_a"
+
+
+def test_warnings_that_are_left_out_are_counted():
+    keys = ", ".join(f"k{number}: R" for number in range(13))
+
+    for text in ("0 a b r halt" + "\n---" * 13, yaml(f"s: {{a: R, {keys}}}")):
+        assert tm2rnn.parse(text).warnings[10].message == "and 3 more, not shown"
+
+
 def test_a_start_state_that_only_wildcards_serve_gets_a_warning():
     (warning, *_) = tm2rnn.parse("go a a r go\n* * * * halt").warnings
 
@@ -153,6 +193,22 @@ def test_yaml_types_an_input_before_it_is_text(written, tape, warnings):
 
     assert ran(text)[-1] == tape
     assert len(tm2rnn.parse(text).warnings) == warnings
+
+
+@pytest.mark.parametrize("blank", " _")
+@pytest.mark.parametrize("space", "\t\xa0\n")
+def test_white_space_in_a_yaml_input_is_a_symbol_whatever_the_blank(blank, space):
+    spec = tm2rnn.parse(f"blank: '{blank}'\nstart state: s\ntable: {{s: {{a: R}}}}")
+
+    for each in (spec, tm2rnn.parse(str(spec))):
+        result = tm2rnn.run(each, f"a{space}a")
+        assert (result.steps, result.tapes) == (1, {"t": ["a", space, "a"]})
+    with pytest.raises(tm2rnn.InputError, match="is not a symbol"):
+        tm2rnn.run(tm2rnn.compile(spec), f"a{space}a")
+
+
+def test_the_newline_that_ends_a_block_scalar_is_no_part_of_the_input():
+    assert ran("input: |\n  a\n  b\n" + yaml("s:"))[-1] == "a\nb"
 
 
 def yaml(table):

@@ -110,8 +110,8 @@ def best(
                 finished = search.sample(sampler, n or _samples_for(threshold))
     except Found:
         verdict = "yes"
-    except Exhausted:
-        why = f"the search spent its budget of {max_prefixes:,} prefixes"
+    except Exhausted as spent:
+        why = str(spent) or f"the search spent its budget of {max_prefixes:,} prefixes"
     else:
         if finished and method == "exact":
             why = (

@@ -5,9 +5,10 @@ import io
 import os
 import shutil
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO, TypeAlias
 from uuid import uuid4
 
@@ -81,3 +82,42 @@ def _replacing(target: Path) -> Iterator[io.BufferedWriter]:
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_folder(folder: PathLike, names: Sequence[str]) -> Iterator[Path]:
+    """A draft folder to write some of these names in.
+
+    If the block ends without an error, the folder gets those files, loses others of these names,
+    and keeps the rest. Otherwise it is left as it was.
+    """
+    target = Path(os.path.realpath(folder))
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        beside = target if target.exists() else target.parent
+        with TemporaryDirectory(prefix=".tm2rnn-", dir=beside) as scratch:
+            draft = Path(scratch, "new")
+            draft.mkdir()
+            yield draft
+            if beside == target:
+                _exchange(names, target, draft, Path(scratch))
+            else:
+                draft.rename(target)
+    except OSError as error:
+        raise InputError(f"cannot write {folder}: {error.strerror}") from None
+
+
+def _exchange(names: Sequence[str], target: Path, draft: Path, attic: Path) -> None:
+    """The first name leaves first and comes last, so not even a crash can leave a mixture."""
+    moves = [(target / name, attic / name) for name in names if os.path.lexists(target / name)]
+    moves += [(draft / name, target / name) for name in names[::-1] if (draft / name).exists()]
+    begun = []
+    try:
+        for source, destination in moves:
+            begun.append((source, destination))
+            source.rename(destination)
+    except BaseException:
+        for source, destination in reversed(begun):
+            if not os.path.lexists(source):
+                destination.rename(source)
+        raise

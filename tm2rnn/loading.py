@@ -143,7 +143,14 @@ def _parse_statements(text: str, filename: str, form: Format | None) -> Spec:
             or hint_for_a_list(lines)
             or f"{_HOW_TO_BEGIN}; {_OTHER_FORMATS}",
         )
-    return _READERS[kind](lines)
+    try:
+        return _READERS[kind](lines)
+    except SpecError as error:
+        if form is not None or kind != "machine" or not formats.has_a_title_like_ours(text):
+            raise
+        advice = "if this is a file for Morphett's simulator, give --format morphett"
+        hint = f"{error.hint}; or, {advice}" if error.hint else advice
+        raise SpecError(error.message, error.span, hint, error.related) from None
 
 
 def load(source: PathLike, **options: Unpack[ReadKeywords]) -> Spec | Network:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Literal, TypeAlias, cast, get_args
 
 from tm2rnn.affine import Affine
 from tm2rnn.backends.base import Backend
@@ -59,6 +59,7 @@ def choose(
 ) -> Choice:
     """Without a back end: the kernel, or the first of NumPy and PyTorch that the rest allows."""
     device = "cpu" if device is None else str(device)
+    dtype = cast(Dtype, str(dtype).removeprefix("torch."))
     for what, value, known in (("back end", backend, BackendName), ("dtype", dtype, Dtype)):
         if value not in get_args(known) and not (known is BackendName and value is None):
             raise InputError(

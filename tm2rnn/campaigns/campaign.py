@@ -48,7 +48,7 @@ def run_campaign(
             else:
                 yield position, entry
 
-    stored = StoredSettings.of(settings, machines, reading)
+    stored = StoredSettings.of(settings, reading)
     with (
         reporting_interruption(lambda: summary.specs, "specs"),
         nullcontext() if output is None else open_results(output, stored) as results,

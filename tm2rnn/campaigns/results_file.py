@@ -13,7 +13,6 @@ from typing import BinaryIO
 import msgspec
 
 from tm2rnn.campaigns.entries import Entry, digest_of
-from tm2rnn.campaigns.random_machines import RandomMachines
 from tm2rnn.campaigns.records import Record
 from tm2rnn.errors import InputError
 from tm2rnn.files import PathLike
@@ -43,8 +42,6 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     dtype: str
     guard: bool
     optimize: bool
-    states: int | None
-    symbols: int | None
     format: str | None = None
     start: str | None = None
     one_way_tape: bool = False
@@ -53,9 +50,7 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     stream: bool = False
 
     @classmethod
-    def of(
-        cls, settings: Settings, machines: RandomMachines | None, reading: ReadOptions
-    ) -> "StoredSettings":
+    def of(cls, settings: Settings, reading: ReadOptions) -> "StoredSettings":
         inputs, backend = settings.inputs, settings.backend
         bound = reading.exact_objective_bound()
         return cls(
@@ -72,8 +67,6 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
             guard=bool(backend.guard),
             optimize=bool(settings.optimize),
             stream=bool(settings.stream),
-            states=machines.states if machines else None,
-            symbols=machines.symbols if machines else None,
             format=reading.format,
             start=reading.start,
             one_way_tape=bool(reading.one_way_tape),

@@ -41,7 +41,7 @@ Backend = Annotated[
     Literal["kernel", "reference", "numpy", "torch"] | None,
     typer.Option(
         "--backend",
-        help="The kernel suits one long run, numpy and torch many at once.  [default: kernel]",
+        help="The kernel suits one long run, numpy and torch many at once.",
     ),
 ]
 Device = Annotated[

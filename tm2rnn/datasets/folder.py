@@ -5,11 +5,10 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from tm2rnn import limits
 from tm2rnn.errors import InputError
-from tm2rnn.files import PathLike, read_lines, writing_whole
+from tm2rnn.files import PathLike, read_lines, writing_folder, writing_whole
 from tm2rnn.names import cite
 
 STRINGS, LABELS, NEXT_SYMBOLS = "main.tok", "labels.txt", "next-symbols.jsonl"
@@ -61,37 +60,8 @@ def require_usable(folder: PathLike, excluded: Iterable[PathLike]) -> None:
 
 def write_folder(folder: PathLike, names: Sequence[str], rows: Iterable[Mapping[str, str]]) -> None:
     """The folder gets these files and loses an older dataset's, or else is left as it was."""
-    target = Path(os.path.realpath(folder))
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        beside = target if target.exists() else target.parent
-        with TemporaryDirectory(prefix=".tm2rnn-", dir=beside) as scratch:
-            draft = Path(scratch, "new")
-            draft.mkdir()
-            with ExitStack() as opened:
-                files = {name: opened.enter_context(writing_whole(draft / name)) for name in names}
-                for row in rows:
-                    for name, line in row.items():
-                        files[name].write(f"{line}\n".encode())
-            if beside == target:
-                exchange_files(_ALL_FILES, target, draft, Path(scratch))
-            else:
-                draft.rename(target)
-    except OSError as error:
-        raise InputError(f"cannot write {folder}: {error.strerror}") from None
-
-
-def exchange_files(names: Sequence[str], target: Path, draft: Path, attic: Path) -> None:
-    """The first name leaves first and comes last, so not even a crash can leave a mixture."""
-    moves = [(target / name, attic / name) for name in names if os.path.lexists(target / name)]
-    moves += [(draft / name, target / name) for name in names[::-1] if (draft / name).exists()]
-    begun = []
-    try:
-        for source, destination in moves:
-            begun.append((source, destination))
-            source.rename(destination)
-    except BaseException:
-        for source, destination in reversed(begun):
-            if not os.path.lexists(source):
-                destination.rename(source)
-        raise
+    with writing_folder(folder, _ALL_FILES) as draft, ExitStack() as opened:
+        files = {name: opened.enter_context(writing_whole(draft / name)) for name in names}
+        for row in rows:
+            for name, line in row.items():
+                files[name].write(f"{line}\n".encode())

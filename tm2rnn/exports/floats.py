@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tm2rnn.errors import InputError
-from tm2rnn.exact import Rational
+from tm2rnn.exact import Rational, nearest_float
 from tm2rnn.names import cite
 
 _TWO = Rational(2)
@@ -40,14 +40,7 @@ class FloatType:
         return most <= _TWO ** (int(grain) + self.precision)
 
     def nearest(self, value: Rational) -> float:
-        """Rounds once, with ties to even. Going through float64 would round a float32 twice."""
-        size = abs(value)
-        exponent = size.numerator.bit_length() - size.denominator.bit_length()
-        exponent -= size < _TWO**exponent
-        spacing = _TWO ** (max(exponent, self.least_exponent) + 1 - self.precision)
-        rounded = round(size / spacing) * spacing
-        magnitude = float(rounded) if rounded <= self.largest else math.inf
-        return -magnitude if value < 0 else magnitude
+        return nearest_float(value, self.name)
 
 
 _TYPES = (FloatType("float32", 4, 24, -126), FloatType("float64", 8, 53, -1022))

@@ -5,7 +5,6 @@ import os
 from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -13,7 +12,7 @@ import msgspec
 from tm2rnn import limits
 from tm2rnn.circuit.model import Circuit
 from tm2rnn.errors import InputError
-from tm2rnn.files import PathLike, read_text, writing_whole
+from tm2rnn.files import PathLike, read_text, writing_folder, writing_whole
 from tm2rnn.network.writing import format_network
 from tm2rnn.reductions.instance import Instance
 from tm2rnn.specs.machine import Machine
@@ -90,35 +89,7 @@ def _holds_an_instance(folder: Path) -> bool:
 def write_folder(folder: PathLike, files: Mapping[str, bytes]) -> None:
     """The folder gets all these files and loses an older instance's, or else is left as it was."""
     require_usable(folder)
-    target = Path(os.path.realpath(folder))
-    try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        beside = target if target.exists() else target.parent
-        with TemporaryDirectory(prefix=".tm2rnn-", dir=beside) as scratch:
-            draft = Path(scratch, "new")
-            draft.mkdir()
-            for name, data in files.items():
-                with writing_whole(draft / name) as file:
-                    file.write(data)
-            if beside == target:
-                _exchange(target, draft, Path(scratch))
-            else:
-                draft.rename(target)
-    except OSError as error:
-        raise InputError(f"cannot write {folder}: {error.strerror}") from None
-
-
-def _exchange(target: Path, draft: Path, attic: Path) -> None:
-    """instance.json leaves first and comes last, so not even a crash can leave a mixture."""
-    moves = [(target / name, attic / name) for name in _ALL_FILES if os.path.lexists(target / name)]
-    moves += [(draft / name, target / name) for name in _ALL_FILES[::-1] if (draft / name).exists()]
-    begun = []
-    try:
-        for source, destination in moves:
-            begun.append((source, destination))
-            source.rename(destination)
-    except BaseException:
-        for source, destination in reversed(begun):
-            if not os.path.lexists(source):
-                destination.rename(source)
-        raise
+    with writing_folder(folder, _ALL_FILES) as draft:
+        for name, data in files.items():
+            with writing_whole(draft / name) as file:
+                file.write(data)

@@ -96,7 +96,8 @@ class Crowd:
         for number in np.flatnonzero(~self.is_counter).tolist():
             is_tape, memories = self._is_tape[number], self.memories
             reach = steps * (1 if is_tape else self._stride)
-            at, low, high = (each[runs, number] for each in memories[2:5])
+            bounded = memories.positions, memories.lowest, memories.highest
+            at, low, high = (each[runs, number] for each in bounded)
             cramped = (at + reach > high) | (is_tape & (at - reach < low))
             if cramped.any():
                 first = low[cramped] + (not is_tape)

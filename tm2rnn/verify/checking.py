@@ -154,8 +154,6 @@ def check_spec(
 def _check_program(
     program: Program, settings: Settings, saved: Network | None, progress: Progress | None
 ) -> CheckResult:
-    if settings.stages:
-        raise InputError("a 0-1 program has no stages to compare", hint="check it without them")
     network = (
         Stages(program, settings.optimize, settings.stream).network
         if saved is None

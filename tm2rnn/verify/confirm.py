@@ -59,6 +59,8 @@ class Mirror(NamedTuple):
 @inlined
 def refresh(plan: Plan, memory: Memory, mirror: Mirror, number: int, cells: int) -> None:
     down, digit_bits = plan.numbers[number, DOWN], plan.numbers[number, DIGIT_BITS]
+    if not down:
+        return  # A counter has no cells.
     under = memory.positions[plan.numbers[number, STORE]] + plan.numbers[number, TOP] + cells * down
     bits, marked = mirror.bits[under], mirror.marked[under]
     for _ in range(cells):
@@ -132,8 +134,7 @@ def fill_mirror(plan: Plan, memory: Memory, mirror: Mirror) -> None:
     for number in range(len(plan.numbers)):
         store, down = plan.numbers[number, STORE], plan.numbers[number, DOWN]
         bottom = memory.highest[store] if down > 0 else memory.lowest[store]
-        if down:
-            refresh(plan, memory, mirror, number, abs(bottom - memory.positions[store]) + 1)
+        refresh(plan, memory, mirror, number, abs(bottom - memory.positions[store]) + 1)
 
 
 @compiled

@@ -45,6 +45,7 @@ class Expected(NamedTuple):
 def _write_count(expected: Expected, step: int, column: int, number: int, count: int) -> None:
     for limb in range(len(expected.numbers)):
         unit = expected.top - limb * expected.limb_bits
+        # The limb holds the count's bits from `low` up to `high`, and below those any fraction.
         low, high = min(max(unit, 0), WINDOW_BITS), min(unit + expected.limb_bits, WINDOW_BITS)
         whole = (count & ((1 << high) - 1)) >> low << max(-unit, 0) if high > 0 else 0
         expected.numbers[limb, step, column, number] = whole

@@ -124,8 +124,8 @@ class _Batch:
             sums.array[:, :, -numbers:] -= library.put(expected.numbers.reshape(limbs, vectors, -1))
         ones = expected.ones.reshape(vectors, -1)
         places = (ones + width * np.arange(vectors)[:, None])[ones != NO_ROW]
-        units_limb, shift = divmod(top + bits - 1, bits)
-        sums.array[units_limb].reshape(-1)[library.put(places)] -= 2.0 ** (bits - 1 - shift)
+        limb, one = sums.grid.one
+        sums.array[limb].reshape(-1)[library.put(places)] -= one
 
         is_wrong = self._screen.arrays.read_outs.nonzero(sums)
         phases = library.put(expected.phases.reshape(-1))

@@ -32,6 +32,8 @@ _STEPS_OF_ROOM = 8
 _NUMBERS_A_PREFIX = 25_000
 """This much arithmetic on the device takes about as long as one prefix on the host."""
 _MOST_NUMBERS_WAITING = 2**27
+_LEAST_LEVELS = 256
+"""Full batches of so many lengths can wait at once."""
 _BYTES_REMEMBERED, _BYTES_AN_ENTRY = 2**25, 512
 _HOPELESS = -1
 
@@ -124,8 +126,9 @@ class BatchSearch:
         limbs, runs, width = states.array.shape
         held = (waiting[-1].numbers_held if waiting else 0) + limbs * runs * width
         if held > _MOST_NUMBERS_WAITING:
-            raise Exhausted
-        size = _STEPS_OF_ROOM * self._arrays.most_runs(limbs)
+            raise Exhausted("the prefixes waiting to be searched filled the 1 GiB allowed them")
+        affordable = _MOST_NUMBERS_WAITING // (_LEAST_LEVELS * limbs * width)
+        size = max(min(_STEPS_OF_ROOM * self._arrays.most_runs(limbs), affordable), 1)
         starts = reversed(range(0, len(children.picks), size))
         waiting += [_Waiting(children.only(slice(at, at + size)), states, held) for at in starts]
 
@@ -159,7 +162,8 @@ class BatchSearch:
             used = np.flatnonzero(limbs.any(1)) if len(limbs) > 1 else [0]
             first, end = (used[0], used[-1] + 1) if len(used) else (0, 0)
             place, digits = states.grid.top - first * states.grid.bits, limbs[first:end].tobytes()
-            key = place, digits, self._search.length and nodes.steps
+            # With a fixed length, a state's future also depends on how much of it is left.
+            key = place, digits, None if self._search.length is None else nodes.steps
             prefix, holder = nodes.prefix(row), self._holders.get(key)
             self._bytes_remembered += 0 if holder else len(digits) + _BYTES_AN_ENTRY
             sign = self._search.compare(prefix, holder) if holder else None
@@ -190,7 +194,8 @@ class BatchSearch:
         weights: list[Prefix] = []
         with_log: dict[int, int] = {}
         classes = np.full((len(leaders), end), _HOPELESS)
-        for group, (prefix, softmax) in enumerate(leaders if nodes.steps != search.length else ()):
+        extensible = [] if nodes.steps == search.length else leaders
+        for group, (prefix, softmax) in enumerate(extensible):
             for token in range(end):
                 if search.is_hopeless(child := prefix.then(token, softmax)):
                     continue

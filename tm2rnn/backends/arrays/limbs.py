@@ -32,6 +32,12 @@ class Grid(NamedTuple):
         """The last limb counts units of 2^bottom."""
         return self.top - (self.limbs - 1) * self.bits
 
+    @property
+    def one(self) -> tuple[int, float]:
+        """The only limb of the number 1 that is not zero, and what it holds."""
+        limb = -(-self.top // self.bits)
+        return limb, 2.0 ** (limb * self.bits - self.top)
+
     def padded(self, above: int, below: int) -> Grid:
         return Grid(self.bits, self.top + above * self.bits, self.limbs + above + below)
 

@@ -30,8 +30,10 @@ class Torch:
         self._device = self._find(device)
         self.room = _CPU_ROOM
         if self._device.type == "cuda":
-            free_bytes, _ = self.xp.cuda.mem_get_info(self._device)
-            numbers = free_bytes // _BYTES_A_NUMBER
+            cuda = self.xp.cuda
+            free_bytes, _ = cuda.mem_get_info(self._device)
+            cached = cuda.memory_reserved(self._device) - cuda.memory_allocated(self._device)
+            numbers = (free_bytes + cached) // _BYTES_A_NUMBER
             self.room = Room(numbers // _STEPS_A_GPU_STRETCH, numbers, numbers)
 
     def _find(self, device: str) -> Any:
