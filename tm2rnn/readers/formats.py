@@ -56,6 +56,13 @@ def format_by_content(text: str) -> Format | None:
     return "ugarte" if _UGARTE_RULE.fullmatch(first) and _UGARTE_START.search(text) else None
 
 
+def has_a_title_like_ours(text: str) -> bool:
+    """Whether this may be a Morphett file under a title such as `machine one`."""
+    lines = text[:_CHARACTERS_OF_AN_OPENING].splitlines()
+    has_a_rule = any(_MORPHETT_RULE.match(line[:_TELLING_CHARACTERS]) for line in lines)
+    return has_a_rule and "->" not in text
+
+
 def format_by_suffix(filename: str) -> Format | None:
     return SUFFIXES.get(PurePath(filename).suffix.lower()) or programs.format_by_suffix(filename)
 
@@ -97,7 +104,13 @@ def read_format(
     if form == "morphett":
         from tm2rnn.readers.morphett import read_morphett
 
-        return read_morphett(lines, name, start=options.start, one_way_tape=options.one_way_tape)
+        return read_morphett(
+            lines,
+            name,
+            start=options.start,
+            one_way_tape=options.one_way_tape,
+            skips_mistakes=options.format == "morphett",
+        )
     from tm2rnn.readers.ugarte import read_ugarte
 
     return read_ugarte(lines, name)

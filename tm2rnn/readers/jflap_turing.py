@@ -14,6 +14,7 @@ from tm2rnn.readers.turing_table import (
     Move,
     Step,
     build_machine,
+    first_few,
     require_few_parts,
 )
 from tm2rnn.readers.xml_nodes import Element
@@ -22,7 +23,6 @@ from tm2rnn.specs.parts import Action, Guard, Stack
 
 _BLANK, _WILDCARD = "□", "~"
 _MOVES: Mapping[str, Move] = {"L": "left", "R": "right", "S": None}
-_MOST_WARNINGS = 10
 
 
 def read_turing(root: Element, automaton: Element, name: str) -> Machine:
@@ -44,7 +44,7 @@ def read_turing(root: Element, automaton: Element, name: str) -> Machine:
         accept=flat.final,
         stores=[Stack(_stack_of(variable), tuple(held)) for variable, held in values.items()],
         notation=SPACE_IS_A_SYMBOL,
-        warnings=reader.warnings[:_MOST_WARNINGS],
+        warnings=first_few(reader.warnings),
     )
 
 

@@ -11,7 +11,14 @@ from tm2rnn.inputs import Notation
 from tm2rnn.names import cite, counted, listing, spell
 from tm2rnn.readers.symbol_sets import Symbols, only
 from tm2rnn.readers.syntax import Line
-from tm2rnn.readers.turing_table import Move, Step, build_machine, require_room
+from tm2rnn.readers.turing_table import (
+    Move,
+    Step,
+    build_machine,
+    first_few,
+    require_room,
+    require_same_rule,
+)
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Counter, Example, Guard
 
@@ -19,7 +26,6 @@ _ANY, _BLANK, _USUAL_START, _POSITION = "*", "_", "0", "position"
 _MOVES: Mapping[str, Move] = {"l": "left", "r": "right", "*": None}
 _DEFAULT_INPUT = re.compile(r"\$INITIAL_TAPE:? *(.*)")
 _FORM = "a rule is 'state read write direction next', as in '0 a b r 1'; ';' begins a comment"
-_MOST_SKIPPED_SHOWN = 5
 _TELLING_WORDS = 7
 
 _Table: TypeAlias = dict[str, dict[str, Step]]
@@ -27,7 +33,7 @@ _Table: TypeAlias = dict[str, dict[str, Step]]
 
 
 def read_morphett(
-    lines: Sequence[Line], name: str, *, start: str | None, one_way_tape: bool
+    lines: Sequence[Line], name: str, *, start: str | None, one_way_tape: bool, skips_mistakes: bool
 ) -> Machine:
     stated = [line for line in lines if line.text.partition(";")[0].strip()]
     require_room(len(stated) - 1, lines[-1].span_at(1))
@@ -36,7 +42,7 @@ def read_morphett(
     first = start or _USUAL_START
     named = (each for step in written for each in (step.state, step.target))
     states = [state for state in dict.fromkeys([first, *named]) if state != _ANY]
-    warnings = _skipped_lines(statements, {*states, _ANY})
+    warnings = _skipped_lines(statements, {*states, _ANY}, skips_mistakes)
     table = _table(written, warnings)
     if not table:
         raise SpecError("there is no rule here", lines[0].span_at(1), _FORM)
@@ -44,13 +50,14 @@ def read_morphett(
     heirs = sum(_ANY not in table.get(state, ()) for state in states)
     require_room(heirs * len(table.get(_ANY, ())), written[0].span)
     steps = (step for state in states for step in _steps_of(state, table))
+    examples = _default_input(lines, one_way_tape, warnings)
     return build_machine(
         name,
         _on_a_one_way_tape(steps) if one_way_tape else steps,
         start=first,
         blank=_BLANK,
         stores=[Counter(_POSITION)] if one_way_tape else [],
-        examples=_default_input(lines),
+        examples=examples,
         notation=Notation(_BLANK, _ANY, is_head_fixed=one_way_tape),
         warnings=warnings,
     )
@@ -81,21 +88,32 @@ def _fault(line: Line, words: Sequence[Located]) -> SpecError | None:
 
 
 def _skipped_lines(
-    statements: Iterable[tuple[Line, list[Located]]], states: set[str]
+    statements: Iterable[tuple[Line, list[Located]]], states: set[str], skips_mistakes: bool
 ) -> list[Diagnostic]:
-    """Titles and rows of dashes are skipped, as in the simulator. A mistyped rule is refused."""
+    """The simulator skips whatever is no rule, but to skip a mistyped one changes the machine."""
     skipped = []
     for line, words in statements:
-        if fault := _fault(line, words):
-            has_direction = len(words) > 3 and words[3].lower() in _MOVES
-            if has_direction or (len(words) > 1 and words[0] in states):
-                raise fault
+        if not (fault := _fault(line, words)):
+            continue
+        if not _resembles_a_rule(words, states):
             message = "this line is no rule, and is skipped"
             skipped.append(Diagnostic("warning", message, _span_of_all(line, words)))
-    if left_out := skipped[_MOST_SKIPPED_SHOWN:]:
-        more = Diagnostic("warning", f"{len(left_out):,} more such lines are not shown")
-        return [*skipped[:_MOST_SKIPPED_SHOWN], more]
-    return skipped
+        elif skips_mistakes:
+            message = f"{fault.message}, so the line is skipped"
+            skipped.append(Diagnostic("warning", message, fault.span, fault.hint))
+        else:
+            hint = f"{fault.hint}; or, to skip such lines, give --format morphett"
+            raise SpecError(fault.message, fault.span, hint)
+    return first_few(skipped)
+
+
+def _resembles_a_rule(words: Sequence[str], states: set[str]) -> bool:
+    """Two parts fit a rule. A title may well begin with `0` or `*`, so one is not enough."""
+    has_symbols = len(words) > 1 and all(len(word) == 1 for word in words[1:3])
+    directions = [at for at, word in enumerate(words) if word.lower() in _MOVES]
+    if words[0] in states:
+        return has_symbols or any(2 <= at < len(words) - 1 for at in directions)
+    return 3 in directions and (has_symbols or len(words) > 4)
 
 
 def _step(line: Line, words: Sequence[Located]) -> Step:
@@ -110,15 +128,8 @@ def _table(steps: Iterable[Step], skipped: Sequence[Diagnostic]) -> _Table:
     for step in steps:
         (symbol,) = step.reads[0].named
         earlier = table.setdefault(step.state, {}).setdefault(symbol, step)
-        if earlier != step:
-            raise SpecError(
-                f"state {cite(step.state)} has two conflicting rules for {cite(symbol)}",
-                step.span,
-                "keep one (the simulator takes the last), and keep one machine to a file",
-                Diagnostic(
-                    "note", "the other is here", earlier.span, related=next(iter(skipped), None)
-                ),
-            )
+        hint = "keep one (the simulator takes the last), and keep one machine to a file"
+        require_same_rule(earlier, step, hint, next(iter(skipped), None))
     return table
 
 
@@ -163,9 +174,17 @@ def _on_a_one_way_tape(steps: Iterable[Step]) -> Iterator[Step]:
             yield step
 
 
-def _default_input(lines: Iterable[Line]) -> list[Example]:
+def _default_input(
+    lines: Iterable[Line], one_way_tape: bool, warnings: list[Diagnostic]
+) -> list[Example]:
     for line in lines:
         if ";" in line.text and (found := _DEFAULT_INPUT.search(line.text, line.text.index(";"))):
             text = found[1].rstrip()
-            return [Example(located(text, line.span_at(found.start(1) + 1, len(text))))]
+            span = line.span_at(found.start(1) + 1, len(text))
+            if not (one_way_tape and text.find(_ANY) > 0):
+                return [Example(located(text, span))]
+            message = "this default input is set aside, as its head is past the first cell"
+            hint = "a one-way tape starts there, so move the '*', or give --input"
+            warnings.append(Diagnostic("warning", message, span, hint))
+            break
     return []

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias
 from tm2rnn import limits
 from tm2rnn.errors import Diagnostic, Span, SpecError
 from tm2rnn.inputs import PLAIN, Notation, has_long_symbol
-from tm2rnn.names import unused_name
+from tm2rnn.names import cite, unused_name
 from tm2rnn.readers.symbol_sets import Pattern, only
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Example, Guard, Rule, Store, Tape
@@ -16,6 +16,7 @@ from tm2rnn.specs.validation import NOWHERE
 Move: TypeAlias = Literal["left", "right"] | None
 
 SPACE_IS_A_SYMBOL = Notation(space=" ")
+_MOST_WARNINGS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,9 +88,29 @@ def build_machine(
 
 
 def needed_notation(notation: Notation, alphabet: Sequence[str]) -> Notation:
-    """A space needs no statement once it is a symbol, and can have none among long symbols."""
-    is_needless = " " in alphabet or has_long_symbol(alphabet)
-    return replace(notation, space=None) if is_needless else notation
+    """Among long symbols a space parts them, and cannot be one."""
+    return replace(notation, space=None) if has_long_symbol(alphabet) else notation
+
+
+def first_few(warnings: Sequence[Diagnostic]) -> list[Diagnostic]:
+    shown, left_out = list(warnings[:_MOST_WARNINGS]), len(warnings) - _MOST_WARNINGS
+    if left_out > 0:
+        shown.append(Diagnostic("warning", f"and {left_out:,} more, not shown"))
+    return shown
+
+
+def require_same_rule(
+    earlier: Step, step: Step, hint: str, related: Diagnostic | None = None
+) -> None:
+    """For two steps from one state on the same symbols: only an exact repeat is allowed."""
+    if earlier != step:
+        symbols = ",".join(symbol for read in step.reads for symbol in read.named)
+        raise SpecError(
+            f"state {cite(step.state)} has two conflicting rules for {cite(symbols)}",
+            step.span,
+            hint,
+            Diagnostic("note", "the other is here", earlier.span, related=related),
+        )
 
 
 def require_room(rules: int, span: Span | None) -> None:

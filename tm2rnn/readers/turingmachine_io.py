@@ -11,7 +11,7 @@ from tm2rnn.errors import Diagnostic, Located, Span, SpecError, did_you_mean, lo
 from tm2rnn.names import cite
 from tm2rnn.readers.symbol_sets import Symbols
 from tm2rnn.readers.syntax import Line
-from tm2rnn.readers.turing_table import SPACE_IS_A_SYMBOL, Move, Step, build_machine
+from tm2rnn.readers.turing_table import SPACE_IS_A_SYMBOL, Move, Step, build_machine, first_few
 from tm2rnn.readers.yaml_nodes import Document, is_null, is_string
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Example
@@ -19,7 +19,6 @@ from tm2rnn.specs.parts import Example
 _MOVES: Mapping[str, Move] = {"L": "left", "R": "right"}
 _NEEDED = {"blank": "\"blank: ' '\"", "start state": "'start state: q0'", "table": "'table:'"}
 _FORM = "an instruction is L, R, a synonym, or a mapping such as {write: 1, R: next}"
-_MOST_WARNINGS = 10
 
 
 class _Instruction(NamedTuple):
@@ -96,7 +95,7 @@ class _Reader:
             states=self._table,
             examples=examples,
             notation=SPACE_IS_A_SYMBOL,
-            warnings=self._warnings[:_MOST_WARNINGS],
+            warnings=first_few(self._warnings),
         )
 
     def _examples(self) -> list[Example]:
@@ -110,6 +109,8 @@ class _Reader:
                 message = f"without quotes, YAML and the site read this input as {cite(text)}"
                 hint = f"for the symbols as they stand, write {cite(node.value)}"
                 self._warnings.append(Diagnostic("warning", message, text.span, hint))
+        if isinstance(node, ScalarNode) and node.style in ("|", ">"):
+            text = located(text.removesuffix("\n"), self._document.span(node))
         return [Example(text)]
 
     def _steps(self, state: Located, row: Node) -> Iterator[Step]:
@@ -129,7 +130,10 @@ class _Reader:
         """Commas part the symbols, and two empty parts together are the comma itself."""
         parts: list[str] = []
         for part in key.split(","):
-            parts.append(parts.pop() + "," if parts[-1:] == [""] == [part] else part)
+            if part == "" and parts and parts[-1] == "":
+                parts[-1] = ","
+            else:
+                parts.append(part)
         if unfit := [part for part in parts if len(part) != 1]:
             message = f"{cite(unfit[0])} is not one character, so it never matches"
             hint = "list symbols as [a, b], and put quotes round one such as '~' or ' '"

@@ -5,11 +5,18 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from tm2rnn import limits
-from tm2rnn.errors import Diagnostic, Located, Span, SpecError, located
+from tm2rnn.errors import Located, Span, SpecError, located
 from tm2rnn.names import cite, counted
 from tm2rnn.readers.symbol_sets import Pattern, only
 from tm2rnn.readers.syntax import Line, refuse_repeat
-from tm2rnn.readers.turing_table import Move, Step, build_machine, require_few_parts, require_room
+from tm2rnn.readers.turing_table import (
+    Move,
+    Step,
+    build_machine,
+    require_few_parts,
+    require_room,
+    require_same_rule,
+)
 from tm2rnn.specs.machine import Machine
 
 _HEADERS = ("name", "init", "accept")
@@ -87,13 +94,8 @@ def _steps(rows: Sequence[_Row], tapes: int) -> list[Step]:
         target, *rest = _fields(rows[at + 1], "second", 1 + 2 * tapes, tapes)
         pattern, moves = tuple(map(only, reads)), tuple(map(_move, rest[tapes:]))
         step = Step(state, pattern, tuple(rest[:tapes]), moves, target, rows[at].span)
-        if (earlier := steps.setdefault((state, pattern), step)) != step:
-            raise SpecError(
-                f"state {cite(state)} has two conflicting rules for {cite(','.join(reads))}",
-                step.span,
-                "the machine must be deterministic, so keep one",
-                Diagnostic("note", "the other is here", earlier.span),
-            )
+        earlier = steps.setdefault((state, pattern), step)
+        require_same_rule(earlier, step, "the machine must be deterministic, so keep one")
     return list(steps.values())
 
 
