@@ -52,6 +52,7 @@ def grade(folder: PathLike, answers: PathLike, *, progress: Progress | None = No
 
 
 def _judge(case: Case, claim: Claim) -> tuple[Verdict, str]:
+    case.require_own_answer()
     if claim.string is None:
         return _on_the_answer(case, claim.answer, "no string was given")
     if case.question != "best-string":

@@ -62,6 +62,8 @@ class Listing(Stored, frozen=True, tag="tm2rnn-manifest"):
 
 class Answer(Stored, frozen=True, tag="tm2rnn-answers"):
     instance: Name
+    network_sha256: str
+    """Of its network.json, as every set has the same names."""
     answer: bool | None
     witness: str | None
     evidence: str

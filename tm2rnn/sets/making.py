@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from hashlib import sha256
 from io import BytesIO
 from math import prod
 from typing import NamedTuple, TypeAlias
@@ -15,7 +16,7 @@ from tm2rnn.exports.metadata import metadata
 from tm2rnn.exports.tensors import dense_tensors
 from tm2rnn.lowering.program_to_circuit import DEFAULT_GAP
 from tm2rnn.network.model import Network
-from tm2rnn.reductions.folder import DESCRIPTION, describe, instance_files, json_file
+from tm2rnn.reductions.folder import DESCRIPTION, NETWORK, describe, instance_files, json_file
 from tm2rnn.reductions.from_machines import instance_of_primes, machine_instance
 from tm2rnn.reductions.from_programs import program_instance, program_network
 from tm2rnn.reductions.instance import Instance
@@ -58,11 +59,12 @@ def make(settings: Settings, index: int) -> Made:
     files[DESCRIPTION] = json_file(describe(public) | {"export": export}).encode()
 
     name, size = instance_name(index), (network.neurons, network.nonzeros)
+    digest, known = sha256(files[NETWORK]).hexdigest(), (instance.answer, instance.witness)
     return Made(
         index,
         files,
         Listing(Listing.latest, name, instance.question, *size, keeps_answer),
-        Answer(Answer.latest, name, instance.answer, instance.witness, instance.evidence, settings),
+        Answer(Answer.latest, name, digest, *known, instance.evidence, settings),
     )
 
 

@@ -1,5 +1,6 @@
 """Opens a set, or the folder of one instance, for grading. It reads nothing outside that folder."""
 
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,12 +22,30 @@ _Line = TypeVar("_Line", Listing, Answer)
 
 @dataclass(frozen=True)
 class Case:
-    """An instance whose files are read only if a string calls for them."""
+    """An instance whose files are read only if a claim calls for them."""
 
     question: Question
     truth: bool | None
     _root: Path
     _folder: Path
+    _network_sha256: str | None = None
+    """None where the answer is stored with the instance itself."""
+
+    def require_own_answer(self) -> None:
+        if self._network_sha256 is None:
+            return
+        path = _file_within(self._root, self._folder / NETWORK)
+        try:
+            with open(path, "rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from None
+        if digest != self._network_sha256:
+            raise InputError(
+                f"the answer in {self._root / ANSWERS} is for another network than {path}",
+                hint=f"use this set's own {ANSWERS}; or, if the instance was changed, "
+                "delete its folder and run the same 'generate' again",
+            )
 
     def network(self) -> Network:
         return load_network(_file_within(self._root, self._folder / NETWORK))
@@ -64,7 +83,9 @@ def read_cases(folder: PathLike) -> dict[str, Case]:
     if lacking := next((name for name in listings if name not in answers), None):
         raise InputError(f"{root / ANSWERS} has no line for {cite(lacking)}")
     return {
-        name: Case(each.question, answers[name].answer, root, root / name)
+        name: Case(
+            each.question, answers[name].answer, root, root / name, answers[name].network_sha256
+        )
         for name, each in listings.items()
     }
 
