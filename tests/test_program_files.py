@@ -93,10 +93,18 @@ def test_opb_rows_end_at_a_semicolon_and_variables_go_by_number():
     assert program.rows == (Row("row1", {1: 1, 0: -(2**200)}, 1 - 2**200, 1 - 2**200),)
 
 
-def test_a_wrong_opb_header_gets_a_warning():
-    warning, _ = tm2rnn.parse(OPB.replace("constraint= 2", "constraint= 9")).warnings
+@pytest.mark.parametrize("header", ["3 #constraint= 1", "2 #constraint= 2", "9 #constraint= 2"])
+def test_a_wrong_opb_header_gets_a_warning(header):
+    warning, _ = tm2rnn.parse(OPB.replace("3 #constraint= 2", header)).warnings
 
     assert "3 variables and 2 rows" in warning.message
+
+
+def test_fewer_opb_rows_than_the_header_declares_are_refused():
+    error = refusal("* #variable= 1 #constraint= 2\n+1 x1 >= 1;\n")
+
+    assert error.message == "the file ends after 1 of its 2 rows"
+    assert "correct or delete the header" in error.hint
 
 
 def test_cnf_clauses_end_at_0_and_unused_variables_stay():
@@ -141,6 +149,51 @@ def test_an_mps_range_is_one_row_and_is_added_exactly(kind, size, read):
 )
 def test_bounds_that_leave_one_value_fix_a_variable(text):
     assert tm2rnn.parse(text).fixed == {0: 1, 2: 0}
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    ("bounds", "fixed"),
+    [
+        (["BV x2", "UP x2 0"], {1: 0}),
+        (["BV x2", "LO x2 1"], {1: 1}),
+        (["BV x2", "FX x2 1"], {1: 1}),
+        (["UP x2 1", "FX x2 0"], {1: 0}),
+        (["BV x2", "BV x2", "LO x2 0", "UP x2 1"], {}),
+        (["UP x2 1", "UI x2 1", "LO x2 0"], {}),
+    ],
+)
+def test_mps_bounds_that_agree_all_hold_in_either_order(bounds, fixed, order):
+    text = MPS.replace("BV BND       x2", "\n ".join(bounds[::order]))
+
+    assert tm2rnn.parse(text).fixed == fixed
+
+
+def test_objname_may_name_the_n_row():
+    assert rows_of(MPS.replace("ROWS", "OBJNAME\n worth\nROWS")) == rows_of(MPS)
+
+
+@pytest.mark.parametrize("size", ["1e30", "1.0E+100", "inf"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        MPS.replace("0.1", "{0}").replace("BOUNDS", " RHS some -{0}\nBOUNDS"),
+        LP.replace("0.1", "{0}").replace(">= 0", ">= -{0}"),
+    ],
+    ids=["mps", "lp"],
+)
+def test_an_infinite_side_always_holds(text, size):
+    program = tm2rnn.parse(text.format(size))
+
+    assert len(program.rows) == 2
+    assert all(map(program.is_solved_by, product((0, 1), repeat=3)))
+
+
+def test_1e30_is_infinite_in_lp_bounds_and_a_lesser_number_gets_a_hint():
+    text = LP.replace("Binary", "Bounds\n 0 <= x1 <= {0}\n {0} >= x2\nBinary")
+
+    assert tm2rnn.parse(text.format("1e30")) == tm2rnn.parse(text.format("inf")) == tm2rnn.parse(LP)
+    assert "written inf" in refusal(text.format("1e20")).hint
 
 
 @pytest.mark.parametrize(
@@ -197,7 +250,21 @@ def test_the_command_line_takes_a_bound_or_prints_the_note(cli, tmp_path):
         ("mps", "UP BND       x1          1", "UP BND x1 -1", "leave it no value", 10),
         ("mps", "UP BND       x1          1", "FX BND x1 3", "'x1' is fixed at 3", 10),
         ("mps", "BV BND       x2", "BV BND x9", "unknown variable 'x9'", 19),
-        ("mps", "BV BND       x2", "BV BND x1", "duplicate", 10),
+        ("mps", "BV BND       x2", "UP BND x1 0", "conflicts with an earlier", 19),
+        ("mps", "ENDATA", " UP BND x2 5\nENDATA", "conflicts with an earlier", 20),
+        ("mps", "ENDATA", " FX BND x2 0.5\nENDATA", "conflicts with an earlier", 20),
+        ("mps", "ENDATA", " FX BND x2 0\n LO BND x2 1\nENDATA", "conflicts with an earlier", 21),
+        ("mps", "ENDATA", " FR BND x1\nENDATA", "conflicts with an earlier", 20),
+        ("mps", "BV BND", "XX BND", "no kind of bound", 19),
+        ("mps", "ROWS", "OBJNAME some\nROWS", "not the N row", 4),
+        ("mps", "ROWS", "OBJNAME\n nothing\nROWS", "not the N row", 5),
+        ("mps", "0.1", "-1e30", "2^53", 16),
+        ("mps", "-10", "1e30", "2^53", 16),
+        ("mps", "0.5", "1e30", "2^53", 10),
+        ("mps", "BOUNDS", " RHS some -inf\nRANGES\n R some 1\nBOUNDS", "has a range", 17),
+        ("lp", ">= 0", ">= 1e30", "2^53", 7),
+        ("lp", "0.5", "1e30", "2^53", 5),
+        ("lp", "- x3", "- x3\n + 1e30", "2^53", 8),
         ("mps", "0.5", "0.50000000000000001", "more digits than a double", 10),
         ("mps", "0.5", "9007199254740993", "2^53", 10),
         ("mps", "0.5", "1e-13", "take for 0", 10),
@@ -244,16 +311,11 @@ def test_what_would_be_misread_is_refused_at_its_line(form, old, new, message, l
 
 
 @pytest.mark.parametrize("form", FILES)
-def test_a_file_cut_anywhere_is_refused_or_warned_of(form):
+def test_a_file_cut_anywhere_is_refused(form):
     text = FILES[form].partition("%")[0].rstrip()
 
     for length in range(len(text)):
-        try:
-            warnings = tm2rnn.parse(text[:length], filename=f"cut.{form}").warnings
-        except tm2rnn.SpecError:
-            continue
-        assert form == "opb"
-        assert warnings[0].hint == "is it cut short?"
+        refusal(text[:length], filename=f"cut.{form}")
 
 
 @pytest.mark.parametrize("form", FILES)

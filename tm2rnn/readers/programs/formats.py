@@ -23,7 +23,7 @@ def _opening(comment: str, first: str) -> re.Pattern[str]:
 # Each is a format's comments, and then a start that no other format has.
 _OPENINGS: dict[Format, re.Pattern[str]] = {
     "cnf": _opening("c", r"p[ \t]+cnf[ \t]+[0-9]"),
-    "mps": _opening(r"\*", r"(?:(?:NAME|OBJSENSE|OBJNAME|MAX|MIN)[^:\r\n]*+\s++)*+ROWS\s"),
+    "mps": _opening(r"\*", r"(?:(?:NAME|OBJSENSE|OBJNAME\s*+|MAX|MIN)[^:\r\n]*+\s++)*+ROWS\s"),
     "opb": _opening(
         r"\*(?!\s*#variable=)", r"\*|(?:(?:min|max):\s*+)?[+-]?[0-9]++\s++~?x[0-9]++\s++[-+0-9<>=;]"
     ),

@@ -27,6 +27,9 @@ if TYPE_CHECKING:
 
 _TOO_LARGE = 2.0**53
 _TOO_SMALL = 1e-12  # The least that HiGHS can be told to keep.
+INFINITE_BOUND = 10**20  # As in HiGHS.
+INFINITE_SIDE = 10**30  # No row can add up to this, so taking it for infinity changes nothing.
+_INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _CONTINUOUS, _INTEGER = 0, 1
 _COMPLAINT = re.compile(r"^(?:WARNING|ERROR): *(.*)(?:\n *--> .*:([0-9]+):([0-9]+)$)?", re.M)
 _ADVICE = re.compile(r"(?:\n[ 0-9]+\|.*)*\n *= help: (.*)")
@@ -71,9 +74,19 @@ def written_number(text: str) -> Rational:
     return parse_number(text.upper().replace("D", "E"))
 
 
+def is_infinite(text: str, least: int) -> bool:
+    """Whether it is `inf`, or a number of at least that size."""
+    try:
+        return abs(written_number(text)) >= least
+    except ValueError:
+        return bool(_INFINITY.fullmatch(text))
+
+
 def bad_number(text: str, span: Span) -> SpecError:
     trouble = number_trouble(text)
     hint = "write it like 12, -0.5 or 1e3" if trouble == "is not a number" else _EXACT_FORMATS
+    if is_infinite(text, INFINITE_BOUND):
+        hint = f"no upper limit is written inf, and no lower one -inf; {_EXACT_FORMATS}"
     return SpecError(f"{cite(text)} {trouble}", span, hint)
 
 

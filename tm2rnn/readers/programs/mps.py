@@ -1,26 +1,32 @@
 """MPS, in fields that white space parts.
 
 HiGHS reads the model, after a survey of the file for what it would lose without a word. The
-survey keeps two things for itself: HiGHS would add a range to its side in floating point, and it
-minimises under a sense that it does not know.
+survey keeps three things for itself: HiGHS would add a range to its side in floating point, it
+minimises under a sense that it does not know, and it drops a second bound on one side.
 """
 
+import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Container
 from itertools import zip_longest
 
-from tm2rnn.errors import Span, SpecError, did_you_mean
+from tm2rnn.errors import Located, Span, SpecError, did_you_mean, located
 from tm2rnn.exact import Rational
 from tm2rnn.names import cite
 from tm2rnn.readers.programs.building import ProgramBuilder, check_count
 from tm2rnn.readers.programs.highs import (
+    INFINITE_BOUND,
+    INFINITE_SIDE,
     HighsReader,
     Model,
     ModelRow,
     bad_number,
+    is_infinite,
     number_trouble,
     written_number,
 )
+from tm2rnn.readers.programs.mps_bounds import KINDS, VALUED_KINDS, ColumnBounds
 from tm2rnn.readers.programs.objective import settle_objective
 from tm2rnn.readers.programs.places import ProgramFile
 from tm2rnn.specs.program import Program
@@ -30,8 +36,6 @@ _WITH_A_VALUE = ("NAME", "OBJSENSE", "OBJNAME")
 _SECTIONS = (*_WITH_A_VALUE, "ROWS", "COLUMNS", "RHS", "RANGES", "BOUNDS", "ENDATA")
 _QUADRATIC = ("QUADOBJ", "QMATRIX", "QSECTION", "QCMATRIX", "CSECTION")
 _SENSE = re.compile(r"(MIN|MAX)(IMI[SZ]E)?", re.IGNORECASE)
-_INFINITE = re.compile(r"[+-]?(inf(inity)?|1(\.0*)?e\+?0*[2-9][0-9]+)", re.IGNORECASE)
-_VALUED_BOUNDS = ("UP", "LO", "FX", "LI", "UI", "SC", "SI")
 _NO_SPACES = "names cannot hold spaces"
 
 
@@ -52,8 +56,12 @@ def read_mps(file: ProgramFile, objective_bound: Rational | None) -> Program:
 def _with_range(row: ModelRow, size: Rational) -> ModelRow:
     if row.low is not None and (row.high is None or size > 0):
         return row._replace(high=row.low + abs(size))
-    assert row.high is not None, "the survey lets no side be infinite"
+    assert row.high is not None, "the survey lets no row with a range have an infinite side"
     return row._replace(low=row.high - abs(size))
+
+
+def _infinity(number: str) -> float:
+    return -math.inf if number.startswith("-") else math.inf
 
 
 class _Survey:
@@ -66,6 +74,10 @@ class _Survey:
         self.objective: Span | None = None
         self._file = file
         self._objective_name: str | None = None
+        self._chosen_objectives: list[Located] = []
+        self._row_kinds: dict[str, str] = {}
+        self._infinite_sides: dict[str, Span] = {}
+        self._bounds: dict[str, ColumnBounds] = defaultdict(ColumnBounds)
         self._columns: dict[str, None] = {}
         self._column = ""
         self._entered: set[str] = set()
@@ -73,6 +85,7 @@ class _Survey:
         self._section = ""
         self._number = 0
         self._read()
+        self._check_across_sections()
 
     def confirm(self, model: Model) -> None:
         """HiGHS may take a name such as NAME for a keyword, and pass over what follows."""
@@ -87,7 +100,7 @@ class _Survey:
     def _read(self) -> None:
         readers: dict[str, Callable[[list[str]], None]] = {
             "OBJSENSE": self._sense,
-            "OBJNAME": lambda _: None,  # There is only one N row to choose.
+            "OBJNAME": self._choose_objective,
             "ROWS": self._row,
             "COLUMNS": self._column_entries,
             "RHS": self._sides,
@@ -108,12 +121,27 @@ class _Survey:
             else:
                 hint = "an MPS file has NAME, ROWS, COLUMNS, RHS, RANGES, BOUNDS and ENDATA"
                 raise self._error("expected the name of a section here", hint)
-            if self._section not in ("OBJSENSE", "OBJNAME", "RANGES"):
+            if self._section not in ("OBJSENSE", "OBJNAME", "RANGES", "BOUNDS", "ENDATA"):
                 self.lines_for_highs.append(" ".join(fields))
         if not self._section:
             raise SpecError("there is no program here", self._file.span(1), "begin with NAME")
         if self._section != "ENDATA":
             raise SpecError("the file ends without ENDATA", self._file.end(), "is it cut short?")
+        set_name = self._set_name_for_highs(self._columns)
+        bounds = (
+            line for name, each in self._bounds.items() for line in each.lines(set_name, name)
+        )
+        self.lines_for_highs += ["BOUNDS", *bounds, "ENDATA"]
+
+    def _check_across_sections(self) -> None:
+        for name in self._chosen_objectives:
+            if name != self._objective_name:
+                message = f"OBJNAME names {cite(name)}, which is not the N row"
+                raise SpecError(message, name.span, "name the N row, or delete OBJNAME")
+        for row, span in self._infinite_sides.items():
+            if row in self.ranges:
+                message = f"the row {cite(row)} has a range, so its side cannot be infinite"
+                raise SpecError(message, span, "give it a number, or delete the range")
 
     def _begins_section(self, fields: list[str], is_indented: bool) -> bool:
         keyword = fields[0].upper()
@@ -126,6 +154,8 @@ class _Survey:
             self._entered = set()
             if keyword == "OBJSENSE" and fields[1:]:
                 self._sense(fields[1:])
+            if keyword == "OBJNAME" and fields[1:]:
+                self._choose_objective(fields[1:], 1)
             return True
         if len(fields) == 1 and not (is_indented or self._section in _WITH_A_VALUE[1:]):
             hint = did_you_mean(keyword, _SECTIONS) or f"the sections are {', '.join(_SECTIONS)}"
@@ -136,6 +166,10 @@ class _Survey:
         if not (sense := _SENSE.fullmatch(" ".join(fields))):
             raise self._error(f"{cite(' '.join(fields))} is not a sense", "write MIN or MAX")
         self.maximise = sense[1].upper() == "MAX"
+
+    def _choose_objective(self, fields: list[str], index: int = 0) -> None:
+        span = self._file.field(self._number, index)
+        self._chosen_objectives.append(located(" ".join(fields), span))
 
     def _row(self, fields: list[str]) -> None:
         if len(fields) != 2 or fields[0].upper() not in ("N", "L", "G", "E"):
@@ -149,7 +183,7 @@ class _Survey:
                 raise self._error(f"the second N row, {cite(name)}, would be dropped", hint, 1)
             self._objective_name, self.objective = name, self._file.field(self._number, 1)
         check_count("rows", len(self.rows), self._file.span(self._number))
-        self.rows[name] = self._number
+        self.rows[name], self._row_kinds[name] = self._number, fields[0]
 
     def _column_entries(self, fields: list[str]) -> None:
         if fields[1:2] == ["'MARKER'"]:
@@ -190,10 +224,18 @@ class _Survey:
                 f"a second number for {cite(row)} would be dropped", "keep one", index
             )
         self._entered.add(row)
-        self._check_number(fields, index + 1)
+        number = fields[index + 1]
+        is_lifted = self._row_kinds[row] == ("G" if number.startswith("-") else "L")
+        if self._section == "RHS" and is_lifted and is_infinite(number, INFINITE_SIDE):
+            self._infinite_sides[row] = self._file.field(self._number, index + 1)
+            fields[index + 1] = repr(_infinity(number))
+        else:
+            self._check_number(fields, index + 1)
 
     def _bound(self, fields: list[str]) -> None:
-        is_valued = fields[0] in _VALUED_BOUNDS
+        if fields[0] not in KINDS:
+            raise self._error(f"{cite(fields[0])} is no kind of bound", f"use {', '.join(KINDS)}")
+        is_valued = fields[0] in VALUED_KINDS
         if not 2 + is_valued <= len(fields) <= 4:
             raise self._error("expected a bound such as 'UP BND x 1' or 'BV BND x'", _NO_SPACES)
         # The set's name may be left out, and a BV may have a number that means nothing.
@@ -203,9 +245,15 @@ class _Survey:
         if (name := fields[1 + named]) not in self._columns:
             hint = did_you_mean(name, self._columns) or "list it under COLUMNS"
             raise self._error(f"unknown variable {cite(name)}", hint, 1 + named)
-        if is_valued and not _INFINITE.fullmatch(fields[-1]):
-            self._check_number(fields, len(fields) - 1)
-        fields[1 : 1 + named] = [self._set_name_for_highs(self._columns)]
+        if not self._bounds[name].add(fields[0], self._bound_value(fields) if is_valued else None):
+            message = f"this bound on {cite(name)} conflicts with an earlier one"
+            raise self._error(message, "solvers differ on which they use, so keep one")
+
+    def _bound_value(self, fields: list[str]) -> float:
+        if is_infinite(fields[-1], INFINITE_BOUND):
+            return _infinity(fields[-1])
+        self._check_number(fields, len(fields) - 1)
+        return float(written_number(fields[-1]))
 
     def _is_named(self, fields: list[str]) -> bool:
         return fields[2] in self._columns or fields[1] not in self._columns

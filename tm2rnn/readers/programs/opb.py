@@ -106,20 +106,21 @@ class _OpbReader:
         raise SpecError(f"expected {what}, not {cite(found[0])}", span, _ROW_HINT)
 
     def _compare_with_header(self) -> None:
-        """Headers are too often wrong to refuse a file for one."""
+        """Headers are often wrong, but nothing else shows a file that was cut at a line's end."""
         if not (header := _HEADER.match(self._file.text)):
             return
-        held = len(self._positions), len(self._builder)
-        if held != (int(header[1]), int(header[2])):
-            sizes = f"{counted(held[0], 'variable')} and {counted(held[1], 'row')}"
-            self._builder.warnings.append(
-                Diagnostic(
-                    "warning",
-                    f"the file has {sizes}, which is not what its header says",
-                    self._file.between(header.start(1), header.end(2)),
-                    "is it cut short?" if held[1] < int(header[2]) else None,
-                )
+        variables, rows = len(self._positions), len(self._builder)
+        if rows < int(header[2]):
+            raise SpecError(
+                f"the file ends after {rows:,} of its {counted(int(header[2]), 'row')}",
+                self._file.between(*header.span(2)),
+                "is it cut short? If it is whole, correct or delete the header",
             )
+        if (variables, rows) != (int(header[1]), int(header[2])):
+            sizes = f"{counted(variables, 'variable')} and {counted(rows, 'row')}"
+            message = f"the file has {sizes}, which is not what its header says"
+            span = self._file.between(header.start(1), header.end(2))
+            self._builder.warnings.append(Diagnostic("warning", message, span))
 
 
 def _in_numbered_order(program: Program) -> Program:
