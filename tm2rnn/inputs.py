@@ -165,9 +165,12 @@ def read_symbols(
     if not isinstance(symbol, str):
         raise InputError(f"a {noun} is a str, not {symbol!r}")
     spacing = ", with spaces between them" if has_long_symbol(alphabet) else ""
+    hint = f"use {listing(alphabet)}{spacing}" if alphabet else "it takes no input"
+    if noun == "token" and symbol == BOUNDARY:
+        hint = f"{cite(BOUNDARY)} is reserved for a string's start and end, so leave it out"
     raise InputError(
         f"{noun} {position:,} of the input, {cite(str(symbol))}, is not a {noun} of {owner}",
-        hint=f"use {listing(alphabet)}{spacing}" if alphabet else "it takes no input",
+        hint=hint,
     )
 
 
