@@ -21,7 +21,7 @@ scan, s in a b, c < 3 -> scan, pop s, c += 1
 scan, s empty, c < 3  -> yes
 scan, c >= 3          -> scan, c += 1
 """
-DOUBLE = f"{tm2rnn.load('sample:double')}\noutput twice"
+DOUBLE = str(tm2rnn.load("sample:double"))
 ALL_BUT_A_FEW = """realtime all_but_a_few
 reads a b
 start n0

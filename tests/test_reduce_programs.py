@@ -229,3 +229,12 @@ def test_every_corpus_file_gives_its_answer(corpus):
         if case["variables"] <= 14:
             missed = tm2rnn.best(program).missed
             assert case["constraints"] - len(missed) == case["max_satisfied"], case["file"]
+
+
+def test_a_search_that_runs_out_still_gives_an_assignment():
+    names = [f"x{each}" for each in range(40)]
+    program = tm2rnn.parse(f"ilp wide\nbinary {' '.join(names)}\n{' + '.join(names)} >= 39")
+
+    found = tm2rnn.best(program, max_prefixes=2_000)
+
+    assert (found.verdict, len(found.assignment), found.missed) == ("undecided", 40, ["row1"])

@@ -101,6 +101,8 @@ def best(
     try:
         with reporting_interruption(lambda: max_prefixes - graph.budget.prefixes, "prefixes"):
             if method == "exact":
+                if isinstance(target, Program) and length is None:
+                    search.seed(min(len(target.variables), reach))
                 finished = _exact(search, graph, choice, backend is not None)
             elif method == "greedy":
                 finished = search.greedy()

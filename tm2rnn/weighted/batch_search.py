@@ -90,8 +90,8 @@ class BatchSearch:
     def exact(self) -> bool:
         """As Search.exact."""
         search = self._search
-        search.seed()
-        limit = search.max_length if search.length is not None else _FIRST_LIMIT
+        search.seed(search.length)
+        limit = max(_FIRST_LIMIT, search.length or 0, search.best.steps if search.best else 0)
         while not self._search_up_to(min(limit, search.max_length)):
             if limit >= search.max_length:
                 return False

@@ -65,15 +65,18 @@ class Search:
         bar = self._threshold or self.best
         return bar is not None and self.compare(prefix, bar) in (-1, 0)
 
-    def seed(self) -> None:
-        """With a fixed length nothing can be pruned until some string has it."""
-        if self.length is not None:
+    def seed(self, length: int | None) -> None:
+        """Start from some string of this length, since nothing can be pruned until there is one."""
+        if length is not None:
+            asked, self.length = self.length, length
+            reach, self.max_length = self.max_length, length
             self.beam(_SEEDING_WIDTH)
+            self.length, self.max_length = asked, reach
 
     def exact(self, *, may_give_way: bool = False) -> bool:
         """Heaviest prefix first. True if nothing that could matter lay past the greatest length."""
         graph = self._graph
-        self.seed()
+        self.seed(self.length)
         order = count()
         frontier = [(0, next(order), self._root, graph.start)]
         # Prefixes that reach one state have one future, so only the best of them need go on.
