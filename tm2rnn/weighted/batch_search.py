@@ -28,7 +28,7 @@ from tm2rnn.weighted.softmax import Softmax
 from tm2rnn.weighted.states import Exhausted, StateGraph
 
 _FIRST_LIMIT = 8
-_STEPS_OF_ROOM = 8
+_STEPS_OF_ROOM = 2
 _NUMBERS_A_PREFIX = 25_000
 """This much arithmetic on the device takes about as long as one prefix on the host."""
 _MOST_NUMBERS_WAITING = 2**27

@@ -10,7 +10,7 @@ from tm2rnn.weighted.softmax import Softmax
 from tm2rnn.weighted.states import State, StateGraph
 
 _SEEDING_WIDTH = 4
-_MOST_TIES = 500
+_MOST_TIES = 100
 WORK_A_CHILD = 10
 
 
