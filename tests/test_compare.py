@@ -115,6 +115,61 @@ def test_markers_are_left_out_of_the_strings_with_a_note():
     assert row(reference, tm2rnn.parse(ODD_ONES), alphabet="01X").string == "X"
 
 
+def tape_machine(symbols, *rules):
+    header = f"machine m\ntape t over _ {symbols} blank _\nstart s\naccept yes"
+    return tm2rnn.parse("\n".join((header, "s, t = _ -> yes", *rules)))
+
+
+@pytest.mark.parametrize(
+    ("symbols", "rules", "kept"),
+    [
+        ("a b c", ["s, t = a -> yes, write t b", "s, t in b c -> yes"], "abc"),
+        ("a X", ["s, t = a -> yes, write t X"], "a"),
+        ("a X", ["s, t = a -> r, write t X", "r, t = X -> s", "s, t = X -> yes"], "a"),
+        ("0 1", ["s, t = 0 -> r, write t 1", "r, t = 1 -> s", "s, t = 1 -> yes"], "01"),
+        ("a b", ["s, t = a -> r, write t b", "r, t = b -> s", "s, t = b -> yes, write t _"], "ab"),
+    ],
+)
+def test_the_start_state_tells_input_symbols_from_markers(symbols, rules, kept):
+    result = tm2rnn.compare(tape_machine(symbols, *rules), on="accept")
+
+    assert result.alphabet == list(kept)
+
+
+def test_a_growing_queue_gets_few_steps_unless_asked():
+    looping = tm2rnn.parse(
+        "machine m\nqueue q over 0 1\nstart s\naccept f\ns, q empty -> f\n"
+        "s, q = 0 -> s, pop q, push q 0, push q 1\ns, q = 1 -> s, pop q, push q 0"
+    )
+    pair = sample("flare-even-pairs"), looping
+
+    assert row(*pair, max_length=3).note == 'it ran out of steps on "0", at a limit of 2,000'
+    assert row(*pair, max_length=1, max_steps=2100).note.endswith("a limit of 2,100")
+
+
+def test_outputs_are_compared_if_the_reference_accepts_everything(cli):
+    for name, digit in (("ones.tm", 1), ("zeros.tm", 0)):
+        Path(name).write_text(str(tape_machine("0 1", f"s, t in 0 1 -> yes, write t {digit}")))
+
+    finished = cli("compare", "ones.tm", "zeros.tm", "--max-length", 2, "--csv", "o.csv")
+
+    assert finished.out.startswith('compared on output\nzeros.tm: differs on "0"')
+    [written] = csv.DictReader(Path("o.csv").read_text("utf-8-sig").splitlines())
+    assert (written["on"], written["alphabet"]) == ("output", '"0 1"')
+    assert row("ones.tm", "zeros.tm", on="accept", max_length=2).verdict == "same_so_far"
+
+
+def test_input_symbols_that_were_not_tried_are_named(cli):
+    Path("a.tm").write_text(str(tape_machine("a", "s, t = a -> s, right t")))
+    Path("ab.tm").write_text(str(tape_machine("a b", "s, t in a b -> s, right t")))
+
+    finished = cli("compare", "a.tm", "ab.tm", "--max-length", 2)
+
+    assert finished.out.startswith("compared on acceptance")
+    assert "(it also reads b, which no string had; --alphabet" in finished.out
+    assert row("a.tm", "ab.tm", alphabet="a", max_length=2).note is None
+
+
 def test_outputs_compare_across_tapes_stacks_and_emissions():
     tape = tm2rnn.parse(FLIP_TAPE)
     flipping = realtime(*EMITTING, "q1, read 1 -> q1", "emit q0 -> 1", "emit q1 -> 0")
@@ -127,11 +182,12 @@ def test_outputs_compare_across_tapes_stacks_and_emissions():
 
 
 def test_counters_are_compared_as_numbers():
-    text = f"{sample('double')}\noutput twice"
+    text = str(sample("double"))
     double, triple = tm2rnn.parse(text), tm2rnn.parse(text.replace("+= 2", "+= 3"))
 
     assert finding(double, triple) == ("differ", "1", 2, 3)
-    assert "only 'n' is compared" in tm2rnn.compare(sample("double")).notes[0]
+    unmarked = tm2rnn.parse(text.replace("output twice", ""))
+    assert "only 'n' is compared" in tm2rnn.compare(unmarked).notes[0]
     assert "takes symbols" in row(sample("double"), sample("reverse")).note
 
 
@@ -139,7 +195,10 @@ def test_a_loop_is_undecided_in_the_other_or_in_the_reference():
     looping, parity = tm2rnn.parse(LOOPS_ON_EVEN), sample("flare-parity")
 
     assert finding(parity, looping, max_length=4) == ("undecided", "", False, None)
-    assert row(looping, parity, max_length=4).note == 'the reference ran out of steps on ""'
+    assert (
+        row(looping, parity, max_length=4).note
+        == 'the reference ran out of steps on "", at a limit of 1,000,000'
+    )
 
 
 def test_a_difference_after_a_loop_still_counts():

@@ -233,3 +233,30 @@ def test_bad_input_is_refused_and_nothing_is_written(cli, arguments, message):
     assert (finished.status, finished.out) == (2, "")
     assert message in finished.err
     assert not Path("d").exists()
+
+
+MARKS_FIRST = """machine marks_first
+tape t over _ a b X blank _
+start s
+accept yes
+s, t = a -> yes, write t X
+"""
+
+
+def test_markers_are_in_no_string(make):
+    made = make(MARKS_FIRST, n=40, lengths=(1, 5))
+
+    assert set(Path("d/main.tok").read_text().split()) == {"a", "b"}
+    assert "not X" in made.notes[0]
+
+
+def test_on_chooses_between_verdicts_and_outputs(make):
+    make(MARKS_FIRST, on="output", all_members=True, lengths=(2, 2))
+    assert sorted(Path("d/outputs.tok").read_text().splitlines()) == ["X a", "X b"]
+
+    made = make(MARKS_FIRST + "output t", on="accept", n=4, lengths=(2, 2))
+    assert (made.files, made.others) == (["main.tok", "labels.txt"], 2)
+
+    for spec, on, lack in (("anbn", "output", "no output"), ("reverse", "accept", "no 'accept'")):
+        with pytest.raises(tm2rnn.InputError, match=lack):
+            make(spec, on=on, n=2, lengths=(2, 2))

@@ -10,7 +10,7 @@ from tm2rnn.errors import Error, InputError
 from tm2rnn.files import PathLike, write_whole
 from tm2rnn.inputs import InputLike, require_natural
 from tm2rnn.judging.alphabets import takes_a_count
-from tm2rnn.judging.by_behaviour import Judge, aspect_for
+from tm2rnn.judging.by_behaviour import judge_for
 from tm2rnn.judging.by_weights import compare_weights, require_distribution
 from tm2rnn.judging.reach import Reach
 from tm2rnn.judging.rows import CompareResult, Comparison, On
@@ -30,15 +30,16 @@ def compare(
     on: On | None = None,
     alphabet: InputLike | None = None,
     max_length: int | None = None,
-    max_steps: int = limits.DEFAULT_MAX_STEPS,
+    max_steps: int | None = None,
     max_prefixes: int = limits.DEFAULT_PREFIXES,
     csv: PathLike | None = None,
     progress: Progress | None = None,
 ) -> CompareResult:
     """For each other, the shortest string on which it differs from the reference.
 
-    By default that is in acceptance, or in the output if the reference gives no verdicts. Each may
-    be a path, and an other that cannot be read or compared gets a row that says why.
+    By default that is in acceptance, or in the output if the reference gives no verdicts or accepts
+    everything. Each may be a path, and an other that cannot be read or compared gets a row that
+    says why. `max_steps` is by default 1,000,000, or 2,000 for a machine with a queue.
     """
     reach = Reach(max_length, max_prefixes)
     return compare_with(
@@ -53,7 +54,7 @@ def compare_with(
     on: On | None,
     alphabet: InputLike | None,
     reach: Reach,
-    max_steps: int,
+    max_steps: int | None,
     csv: PathLike | None,
     progress: Progress | None,
 ) -> CompareResult:
@@ -72,18 +73,18 @@ def compare_with(
             notes.extend(remarks)
             return row
     else:
-        on = aspect_for(network, on)
-        by_behaviour = Judge(target, network, on, alphabet, reach, max_steps)
-        symbols, notes = by_behaviour.alphabet, by_behaviour.notes
+        by_behaviour = judge_for(target, network, on, alphabet, reach, max_steps)
+        on, symbols, notes = by_behaviour.on, by_behaviour.alphabet, by_behaviour.notes
 
         def judge(other: Spec | Network, report: Progress) -> Comparison:
             return by_behaviour.compare(other, report)
 
     with counting(progress, "lengths") as report:
         rows = [_row(other, load, lambda spec: judge(spec, report)) for other in others]
+    used = None if takes_a_count(network) else symbols
     if csv is not None:
-        write_whole(csv, format_csv(rows, on))
-    return CompareResult(rows, on, None if takes_a_count(network) else symbols, notes)
+        write_whole(csv, format_csv(rows, on, used))
+    return CompareResult(rows, on, used, notes)
 
 
 def _row(other: Entrant, load: Load, judge: Callable[[Spec | Network], Comparison]) -> Comparison:
@@ -97,7 +98,9 @@ def _row(other: Entrant, load: Load, judge: Callable[[Spec | Network], Compariso
     return replace(row, name=name)
 
 
-def _check_options(on: On | None, alphabet: InputLike | None, reach: Reach, max_steps: int) -> None:
+def _check_options(
+    on: On | None, alphabet: InputLike | None, reach: Reach, max_steps: int | None
+) -> None:
     if on not in (*get_args(On), None):
         raise InputError(
             f"cannot compare on {cite(str(on))}", hint="choose accept, output or weights"
@@ -106,7 +109,8 @@ def _check_options(on: On | None, alphabet: InputLike | None, reach: Reach, max_
         raise InputError("weights are compared over every token", hint="leave the alphabet out")
     require_natural(reach.max_length or 0, "the greatest length")
     require_natural(reach.max_prefixes, "the number of prefixes")
-    step_limit(max_steps)
+    if max_steps is not None:
+        step_limit(max_steps)
 
 
 def _check_entrants(entrants: Sequence[Entrant], csv: PathLike | None) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from tm2rnn import limits
-from tm2rnn.cli.common import BAD_INPUT, DIFFERENT, NO_ANSWER, Json, MaxSteps, errors_reported
+from tm2rnn.cli.common import BAD_INPUT, DIFFERENT, NO_ANSWER, Json, errors_reported
 from tm2rnn.cli.reading import Loader, takes_specs
 from tm2rnn.cli.weighted_commands import MaxPrefixes
 
@@ -40,7 +40,14 @@ def compare(
             "--max-length", metavar="L", help="Compare up to this length.  [default: by a budget]"
         ),
     ] = None,
-    max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
+    max_steps: Annotated[
+        int | None,
+        typer.Option(
+            "--max-steps",
+            metavar="N",
+            help="Stop a machine after this many steps.  [default: 1000000, or 2000 with a queue]",
+        ),
+    ] = None,
     max_prefixes: MaxPrefixes = limits.DEFAULT_PREFIXES,
     csv: Annotated[
         str | None, typer.Option("--csv", metavar="F", help="Write the rows for a spreadsheet too.")

@@ -1,7 +1,7 @@
 """`dataset`."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -48,12 +48,16 @@ def dataset(
     all_members: Annotated[
         bool, typer.Option("--all", help="List the members in order of length; at most N with -n.")
     ] = False,
+    on: Annotated[
+        Literal["accept", "output"] | None,
+        typer.Option("--on", help="Verdicts alone, or outputs too.  [default: what it declares]"),
+    ] = None,
     alphabet: Annotated[
         str | None,
         typer.Option(
             "--alphabet",
             metavar="SYMBOLS",
-            help="For a machine: what its inputs are made of.  [default: all but the blank]",
+            help="For a machine: what its inputs are made of.  [default: no blank or markers]",
         ),
     ] = None,
     max_steps: MaxSteps = limits.DEFAULT_MAX_STEPS,
@@ -77,6 +81,7 @@ def dataset(
                 exclude=exclude or (),
                 seed=seed,
                 all_members=all_members,
+                on=on,
                 alphabet=alphabet,
                 max_steps=max_steps,
                 progress=progress,

@@ -139,7 +139,8 @@ def bounded(result: MassResult, as_json: bool) -> None:
 def compared(result: CompareResult, as_json: bool) -> None:
     on_weights = result.on == "weights"
     lines = (f"{printable(row.name)}: {_comparison(row, on_weights)}" for row in result.results)
-    _report(result, lines, result.notes, as_json)
+    aspect = "acceptance" if result.on == "accept" else result.on
+    _report(result, [f"compared on {aspect}", *lines], result.notes, as_json)
 
 
 def _comparison(row: Comparison, on_weights: bool) -> str:
@@ -156,9 +157,9 @@ def _comparison(row: Comparison, on_weights: bool) -> str:
     agreement = row.length is not None and f"the same on every string up to length {row.length:,}"
     if row.verdict == "undecided":
         return f"undecided, as {note}" + (f": {agreement}" if agreement else "")
-    if row.verdict == "equivalent":
-        return "equivalent"
-    return agreement or "the same, to within rounding"
+    finding = agreement or "the same, to within rounding"
+    finding = "equivalent" if row.verdict == "equivalent" else finding
+    return f"{finding} ({note})" if note else finding
 
 
 def _answer(answer: Reported) -> str:

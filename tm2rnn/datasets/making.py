@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, islice, pairwise
 from numbers import Real
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 from tm2rnn import limits, pipeline
 from tm2rnn.datasets import folder
 from tm2rnn.datasets.drawing import FARTHEST, NonMembers, spread
 from tm2rnn.datasets.finders import Chance, Word
-from tm2rnn.datasets.sources import Lines, MachineSource, TokenSource
+from tm2rnn.datasets.sources import Lines, MachineSource, On, TokenSource
 from tm2rnn.datasets.stock import Stock
 from tm2rnn.errors import InputError, NetworkError
 from tm2rnn.files import PathLike
 from tm2rnn.inputs import has_long_symbol, require_natural
+from tm2rnn.judging.alphabets import default_alphabet
 from tm2rnn.loading import Spec
 from tm2rnn.names import cite, counted, listing, printable
 from tm2rnn.running import Progress, counting, step_limit
@@ -52,6 +53,7 @@ def dataset(
     exclude: PathLike | Iterable[PathLike] = (),
     seed: int = 0,
     all_members: bool = False,
+    on: On | None = None,
     alphabet: Sequence[str] | None = None,
     max_steps: int = limits.DEFAULT_MAX_STEPS,
     progress: Progress | None = None,
@@ -60,14 +62,16 @@ def dataset(
 
     `negatives` is the share of non-members: by default a half, or none if the spec has an output.
     With `all_members` the members are listed in order of length, up to `n` of them if it is given.
+    `on` asks for verdicts without outputs, or for outputs even from a machine that accepts.
     """
     span = _checked_lengths(lengths)
     _check_size(n, span, all_members)
     excluded_sets = [exclude] if isinstance(exclude, str | os.PathLike) else list(exclude)
     folder.require_usable(output, excluded_sets)
-    source = _source_for(pipeline.require_spec(spec), alphabet, step_limit(max_steps))
-    share = _checked_share(negatives, source, all_members, spec.name)
     notes: list[str] = []
+    source = _source_for(pipeline.require_spec(spec), on, alphabet, step_limit(max_steps), notes)
+    _check_on(on, source, spec.name)
+    share = _checked_share(negatives, source, all_members, spec.name)
     excluded = _Excluded(source, excluded_sets, notes)
     chance = Chance("dataset", seed)
     members = Stock(source.members(span[-1] + FARTHEST), excluded, chance)
@@ -139,14 +143,20 @@ def _too_large() -> InputError:
     )
 
 
-def _source_for(spec: Spec, alphabet: Sequence[str] | None, max_steps: int) -> _Source:
+def _source_for(
+    spec: Spec, on: On | None, alphabet: Sequence[str] | None, max_steps: int, notes: list[str]
+) -> _Source:
     if isinstance(spec, Machine):
         if alphabet is not None:
             spec = pipeline.admitting(spec, [alphabet])
             alphabet = list(dict.fromkeys(spec.read_input(alphabet).symbols))
             if not alphabet:
                 raise InputError("the alphabet has no symbols", hint="leave it out")
-        return MachineSource(spec, pipeline.compile(spec), alphabet, max_steps)
+        network = pipeline.compile(spec)
+        if alphabet is None:
+            alphabet, remarks = default_alphabet(spec, network)
+            notes += remarks
+        return MachineSource(spec, network, alphabet, max_steps, on)
     if not isinstance(spec, Realtime | Language):
         raise InputError(
             f"{cite(spec.name)} has no interpreter to confirm its labels",
@@ -156,7 +166,18 @@ def _source_for(spec: Spec, alphabet: Sequence[str] | None, max_steps: int) -> _
         raise InputError(
             f"{cite(spec.name)} names its own tokens", hint="an alphabet is for a 'machine'"
         )
-    return TokenSource(spec, pipeline.compile(spec))
+    return TokenSource(spec, pipeline.compile(spec), on)
+
+
+def _check_on(on: On | None, source: _Source, name: str) -> None:
+    if on not in (*get_args(On), None):
+        raise InputError(
+            f"cannot make a dataset on {cite(str(on))}", hint="choose accept or output"
+        )
+    if on == "accept" and folder.LABELS not in source.files:
+        raise InputError(f"{cite(name)} has no 'accept', so it gives no verdicts")
+    if on == "output" and folder.OUTPUTS not in source.files:
+        raise InputError(f"{cite(name)} has no output")
 
 
 def _checked_share(share: float | None, source: _Source, all_members: bool, name: str) -> float:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from typing import TypeAlias, cast
+from typing import Literal, TypeAlias, cast
 
 from tm2rnn.backends.choice import Choice
 from tm2rnn.configuration import Contents, TapeContents, without_trailing
@@ -29,6 +29,8 @@ from tm2rnn.weighted.positions import Position, PositionReader, choose_for
 
 Lines: TypeAlias = Mapping[str, str]
 """One string's line in each file that has one for it."""
+
+On: TypeAlias = Literal["accept", "output"]
 
 _TALLY = "1"
 """A counter's input is searched for as so many of these."""
@@ -71,7 +73,7 @@ class TokenSource:
 
     is_count = False
 
-    def __init__(self, spec: Realtime | Language, network: Network) -> None:
+    def __init__(self, spec: Realtime | Language, network: Network, on: On | None) -> None:
         self._spec, self._network, self.alphabet = spec, network, spec.alphabet
         self._pass = LanguagePass(spec) if isinstance(spec, Language) else RealtimePass(spec)
         outputs = spec.outputs if isinstance(spec, Realtime) else ()
@@ -79,7 +81,8 @@ class TokenSource:
         self._no_output = unused_name("_", outputs)
         has_verdicts = isinstance(spec, Language) or bool(spec.accept)
         has_next = network._ruled_out is not None
-        wanted = {LABELS: has_verdicts, NEXT_SYMBOLS: has_next, OUTPUTS: bool(outputs)}
+        has_outputs = bool(outputs) and on != "accept"
+        wanted = {LABELS: has_verdicts, NEXT_SYMBOLS: has_next, OUTPUTS: has_outputs}
         self.files = [STRINGS, *(name for name in wanted if wanted[name])]
         self._reader: PositionReader | None = None
 
@@ -135,17 +138,22 @@ def _next_symbols(viable: tuple[str, ...]) -> str:
 
 
 class MachineSource:
-    """A machine's output is its `output` store; or, if it has no verdict either, its input's."""
+    """A machine's output is its `output` store; or, if asked or with no verdict, its input's."""
 
     def __init__(
-        self, machine: Machine, network: Network, alphabet: Sequence[str] | None, max_steps: int
+        self,
+        machine: Machine,
+        network: Network,
+        alphabet: Sequence[str],
+        max_steps: int,
+        on: On | None,
     ) -> None:
         self._machine, self._network, self._max_steps = machine, network, max_steps
         taker = machine.input_store
         self.is_count = taker is not None and taker.kind == "counter"
-        self.alphabet = [_TALLY] if self.is_count else alphabet or _input_symbols(taker)
-        self._output = None if machine.accept else taker
-        if machine.output is not None:
+        self.alphabet = [_TALLY] if self.is_count else alphabet
+        self._output = None if machine.accept and on != "output" else taker
+        if machine.output is not None and on != "accept":
             self._output = machine.store_named[machine.output]
         require_writable([*self.alphabet, *(self._output.symbols if self._output else ())])
         wanted = {LABELS: bool(machine.accept), OUTPUTS: self._output is not None}
@@ -207,11 +215,6 @@ class MachineSource:
         if self._output.kind == "counter":
             return str(result.counters[self._output.name])
         return " ".join((result.tapes | result.stacks | result.queues)[self._output.name])
-
-
-def _input_symbols(store: Store | None) -> list[str]:
-    blank = store.blank if isinstance(store, Tape) else None
-    return [symbol for symbol in (store.symbols if store else ()) if symbol != blank]
 
 
 def _spelt(store: Store, contents: Contents) -> str:

@@ -50,11 +50,11 @@ def default_alphabet(reference: Spec | Network, network: Network) -> tuple[list[
     if isinstance(reference, Machine):
         inputs = (reference.read_input(each.input, each.head) for each in reference.examples)
         shown = {symbol for each in inputs for symbol in each.symbols}
-        written = _written(reference) - shown
+        written = _written(reference) - shown - _read_at_the_start(reference)
     blank = idle_blank(network)
     symbols = [each for each in input_symbols(network) if each != blank or each in shown]
     kept = [each for each in symbols if each not in written]
-    if len(kept) < 2 or kept == symbols:
+    if not kept or kept == symbols:
         return symbols, []
     markers = listing(each for each in symbols if each in written)
     note = (
@@ -62,6 +62,29 @@ def default_alphabet(reference: Spec | Network, network: Network) -> tuple[list[
         "writes itself; --alphabet chooses others"
     )
     return kept, [note]
+
+
+def _read_at_the_start(machine: Machine) -> set[str]:
+    """What the start state's guards expect of the input.
+
+    If other states lead back to it, it meets markers too. It passes over those, and they are seldom
+    digits, so then only digits and what it overwrites count.
+    """
+    store = machine.input_store
+    if store is None:
+        return set()
+    is_reentered = any(rule.target == machine.start != rule.state for rule in machine.rules)
+    found: set[str] = set()
+    for rule in (rule for rule in machine.rules if rule.state == machine.start):
+        writes = {a.value for a in rule.actions if a.store == store.name and a.verb == "write"}
+        for value in (guard.value for guard in rule.tests if guard.store == store.name):
+            named = value if isinstance(value, Sequence) else ()
+            found.update(
+                symbol
+                for symbol in ([named] if isinstance(named, str) else named)
+                if not is_reentered or symbol.isdigit() or writes - {symbol}
+            )
+    return found
 
 
 def _written(machine: Machine) -> set[str]:

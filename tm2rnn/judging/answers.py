@@ -5,6 +5,7 @@ from enum import Enum
 from functools import cache
 from typing import Literal, TypeAlias
 
+from tm2rnn import limits
 from tm2rnn.backends.choice import Choice
 from tm2rnn.errors import InputError
 from tm2rnn.holding import can_hold
@@ -36,12 +37,20 @@ BLANK = "_"
 LOOPING_STEPS = 2_000
 """All that a run gets once another of the same machine has reached the step limit."""
 
+QUEUE_STEPS = 2_000
+"""The default limit for a machine with a queue, whose steps take longer as the queue grows."""
+
 # NumPy starts many runs sooner than the kernel does, but takes each step more slowly.
 _STEPS_IN_BULK, _NONZEROS_IN_BULK = 200, 5_000
+_QUEUE_RUNS_AT_ONCE = 16
 
 
 def has_verdicts(network: Network) -> bool:
     return "accept" in network._probes
+
+
+def has_output(network: Network) -> bool:
+    return bool(_output_store(network) or emit_probes(network._probes))
 
 
 def require_answers(network: Network, on: Aspect) -> None:
@@ -50,7 +59,7 @@ def require_answers(network: Network, on: Aspect) -> None:
         raise InputError(f"{name} halts, but has no stack, tape or counter to take a string")
     if on == "accept" and not has_verdicts(network):
         raise InputError(f"{name} has no 'accept', so it gives no verdicts")
-    if on == "output" and not (_output_store(network) or emit_probes(network._probes)):
+    if on == "output" and not has_output(network):
         raise InputError(f"{name} has no output")
 
 
@@ -69,9 +78,12 @@ def reported(*answers: Answer) -> list[Reported]:
 class Answerer:
     """A string with a symbol that the network lacks is rejected, and has no output."""
 
-    def __init__(self, network: Network, on: Aspect, max_steps: int) -> None:
+    def __init__(self, network: Network, on: Aspect, max_steps: int | None) -> None:
         require_answers(network, on)
-        self.network, self.on, self._max_steps = network, on, max_steps
+        self.network, self.on = network, on
+        self._is_sparing = max_steps is None and _has_queue(network)
+        default = QUEUE_STEPS if self._is_sparing else limits.DEFAULT_MAX_STEPS
+        self.max_steps = default if max_steps is None else max_steps
         self._has_looped = False
         self._own = {symbol: symbol for symbol in input_symbols(network)}
         if blank := idle_blank(network):
@@ -108,25 +120,31 @@ class Answerer:
         ]
 
     def _run(self, inputs: Sequence[Input]) -> list[Answer]:
-        """All get short tries first, and only one run ever goes the whole way to fail."""
+        """All get short tries first, and once one has gone the whole way to fail, no more do."""
         answers: list[Answer] = [Silence.OUT_OF_STEPS] * len(inputs)
 
         def unanswered() -> list[int]:
             return [at for at, each in enumerate(answers) if each is Silence.OUT_OF_STEPS]
 
         def attempt(which: Sequence[int], backend: Choice, steps: int) -> None:
-            course = Course.for_tokens(self.network, None, min(steps, self._max_steps))
+            course = Course.for_tokens(self.network, None, min(steps, self.max_steps))
             initials = self._starter(backend).states([inputs[at] for at in which])
             results = self._runner(backend).run_all(initials, course, lambda steps: None)
             for at, result in zip(which, results, strict=True):
                 answers[at] = self._answer(result)
 
+        if self._is_sparing and inputs:
+            attempt(range(len(inputs)), self._backends[0], _STEPS_IN_BULK)
+            while not self._has_looped and (few := unanswered()[:_QUEUE_RUNS_AT_ONCE]):
+                attempt(few, self._backends[1], self.max_steps)
+                self._has_looped = any(answers[at] is Silence.OUT_OF_STEPS for at in few)
+            return answers
         for backend, steps in zip(self._backends, (_STEPS_IN_BULK, LOOPING_STEPS), strict=True):
             if pending := unanswered():
                 attempt(pending, backend, steps)
-        for at in unanswered() if self._max_steps > LOOPING_STEPS else ():
+        for at in unanswered() if self.max_steps > LOOPING_STEPS else ():
             if not self._has_looped:
-                attempt([at], Choice(), self._max_steps)
+                attempt([at], Choice(), self.max_steps)
                 self._has_looped = answers[at] is Silence.OUT_OF_STEPS
         return answers
 
@@ -143,12 +161,16 @@ class Answerer:
         return tuple(BLANK if cell == blank and not cell.isdigit() else cell for cell in cells)
 
 
+def _has_queue(network: Network) -> bool:
+    return network._layout is not None and any(s.kind == "queue" for s in network._layout.stores)
+
+
 def _backends_for(network: Network) -> tuple[Choice, Choice]:
     """For a machine's first and second tries."""
     arrays, kernel = Choice("numpy"), Choice()
     if not (network._layout and network._is_machine and can_hold(network, arrays)):
         return kernel, kernel
-    if any(store.kind == "queue" for store in network._layout.stores):
+    if _has_queue(network):
         return arrays, arrays
     return arrays if network.nonzeros <= _NONZEROS_IN_BULK else kernel, kernel
 

@@ -30,13 +30,24 @@ class Examiner:
             ):
                 is_open = Silence.OUT_OF_STEPS in (expected, found)
                 if is_open and not undecided:
-                    undecided = self._undecided(name, word, expected, found)
+                    undecided = self._undecided(other, word, expected, found)
                 if not is_open and expected != found:
                     is_shortest = not undecided or _agreed(length - 1) == undecided.length
                     doubt = None if is_shortest else undecided
                     return self._differing(other, word, expected, found, doubt)
             report(length)
         return undecided or self._reach.without_difference(name, length, not self._alphabet)
+
+    def accepts_all(self) -> bool:
+        return all(each is True for _, _, answers in self._levels() for each in answers)
+
+    def changes_some(self) -> bool:
+        """Whether the reference's output is ever other than its input."""
+        return any(
+            answer != (len(word) if self._is_counting else word)
+            for _, words, answers in self._levels()
+            for word, answer in zip(words, answers, strict=True)
+        )
 
     def _levels(self) -> Iterator[tuple[int, list[Word], list[Answer]]]:
         """Each length within reach, with its strings and the reference's answers."""
@@ -53,10 +64,14 @@ class Examiner:
     def _text(self, word: Word) -> str:
         return str(len(word)) if self._is_counting else join_symbols(word, self._alphabet)
 
-    def _undecided(self, name: str, word: Word, expected: Answer, found: Answer) -> Comparison:
-        who = "the reference" if expected is Silence.OUT_OF_STEPS else "it"
+    def _undecided(
+        self, other: Answerer, word: Word, expected: Answer, found: Answer
+    ) -> Comparison:
+        is_ours = expected is Silence.OUT_OF_STEPS
+        who, runner = ("the reference", self._reference) if is_ours else ("it", other)
         text, (wanted, given) = self._text(word), reported(expected, found)
-        note = f"{who} ran out of steps on {in_quotes(text)}"
+        note = f"{who} ran out of steps on {in_quotes(text)}, at a limit of {runner.max_steps:,}"
+        name = other.network.name
         return Comparison(
             name, "undecided", text, wanted, given, length=_agreed(len(word) - 1), note=note
         )

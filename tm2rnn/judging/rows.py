@@ -23,7 +23,7 @@ class Comparison:
     """Without a difference: the two agree on every string up to this length. None if that is all
     strings, or not even the empty one."""
     note: str | None = None
-    """Why it is undecided or unreadable, or what qualifies its counterexample."""
+    """Why it is undecided or unreadable, or what qualifies its verdict."""
 
 
 @dataclass(frozen=True)

@@ -3,20 +3,21 @@
 import csv
 import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tm2rnn.exact import Rational
 from tm2rnn.judging.rows import Comparison, On, Reported
 from tm2rnn.names import in_quotes
 
-_COLUMNS = ("name", "verdict", "string", "expected", "found", "length", "note")
+_COLUMNS = ("name", "verdict", "string", "expected", "found", "length", "note", "on", "alphabet")
 _LOG_COLUMNS = ("log_expected", "log_found")
 # A file's name or a sentence: it begins as no number or formula does, and goes on as no date.
 _SURELY_TEXT = re.compile(r"([^\W\d_]|\.{0,2}/).*[./: ][^\W\d_]{2}.*")
 _LARGEST_KEPT_WHOLE = 10**15
 
 
-def format_csv(rows: Iterable[Comparison], on: On) -> str:
+def format_csv(rows: Iterable[Comparison], on: On, alphabet: Sequence[str] | None) -> str:
+    symbols = None if alphabet is None else in_quotes(" ".join(alphabet))
     # Without the byte order mark, Excel does not read accents as UTF-8.
     text = io.StringIO()
     text.write("\ufeff")
@@ -25,8 +26,8 @@ def format_csv(rows: Iterable[Comparison], on: On) -> str:
     for row in rows:
         values = row.string, row.expected, row.found, row.length
         logs = (row.log_expected, row.log_found) * (on == "weights")
-        cells = _prose(row.name), row.verdict, *map(_value, values), _prose(row.note), *logs
-        writer.writerow(cells)
+        cells = _prose(row.name), row.verdict, *map(_value, values), _prose(row.note)
+        writer.writerow((*cells, on, symbols, *logs))
     return text.getvalue()
 
 
