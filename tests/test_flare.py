@@ -85,7 +85,7 @@ def test_a_sample_gives_the_benchmarks_files_line_for_line(task, corpus):
     spec, folder = tm2rnn.load(f"sample:flare-{task}"), corpus / "flare" / task
     network = tm2rnn.compile(spec)
     is_realtime = isinstance(spec, tm2rnn.Realtime)
-    source = TokenSource(spec, network) if is_realtime else MachineSource(spec, network, None, 999)
+    source = TokenSource(spec, network) if is_realtime else MachineSource(spec, network, "01", 999)
 
     rows = list(source.label(files.strings(folder)))
 

@@ -73,7 +73,7 @@ class TokenSource:
 
     is_count = False
 
-    def __init__(self, spec: Realtime | Language, network: Network, on: On | None) -> None:
+    def __init__(self, spec: Realtime | Language, network: Network, on: On | None = None) -> None:
         self._spec, self._network, self.alphabet = spec, network, spec.alphabet
         self._pass = LanguagePass(spec) if isinstance(spec, Language) else RealtimePass(spec)
         outputs = spec.outputs if isinstance(spec, Realtime) else ()
@@ -146,7 +146,7 @@ class MachineSource:
         network: Network,
         alphabet: Sequence[str],
         max_steps: int,
-        on: On | None,
+        on: On | None = None,
     ) -> None:
         self._machine, self._network, self._max_steps = machine, network, max_steps
         taker = machine.input_store
