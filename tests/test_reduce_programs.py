@@ -238,3 +238,15 @@ def test_a_search_that_runs_out_still_gives_an_assignment():
     found = tm2rnn.best(program, max_prefixes=2_000)
 
     assert (found.verdict, len(found.assignment), found.missed) == ("undecided", 40, ["row1"])
+
+
+def test_doomed_prefixes_wait_until_a_good_string_is_known():
+    names = [f"x{each}" for each in range(30)]
+    rows = [f"{a} + {b} = 1" for a, b in zip(names[:8], names[8:16], strict=True)]
+    rows += [f"{name} = 1" for name in names[16:]]
+    program = tm2rnn.parse("\n".join(["ilp pairs", f"binary {' '.join(names)}", *rows]))
+    network = tm2rnn.reduce("ilp", program, guided=True).network
+
+    found = tm2rnn.best(network, backend="numpy", max_prefixes=3_000)
+
+    assert (found.verdict, rows_missed(program, found.string)) == ("optimal", 0)

@@ -73,7 +73,8 @@ class Builder:
     def too_large(self, need: str, because: str | None) -> SpecError:
         return SpecError(
             f"machine {cite(self._machine_name)} needs {need}",
-            hint=because or "size grows with the symbols, the pops in a rule, and the rules of a state",
+            hint=because
+            or "size grows with the symbols, the pops in a rule, and the rules of a state",
         )
 
     def units(self) -> dict[str, Unit]:

@@ -1,4 +1,4 @@
-"""Exact search on an array back end: depth first, in batches, under a doubling length limit.
+"""Exact search on an array back end: depth first, in batches, within a doubling reach.
 
 The device holds the hidden states. The host sorts a batch's prefixes into *classes* that are shown
 to weigh exactly the same, and compares one prefix of each class. So a million prefixes that tie
@@ -24,11 +24,12 @@ from tm2rnn.holding import prepare
 from tm2rnn.weighted.prefixes import Prefix, comes_before
 from tm2rnn.weighted.scoring import factor_logits, softmax_at
 from tm2rnn.weighted.searching import WORK_A_CHILD, Search
-from tm2rnn.weighted.softmax import Softmax
+from tm2rnn.weighted.softmax import ONE, Softmax
 from tm2rnn.weighted.states import Exhausted, StateGraph
 
 _FIRST_LIMIT = 8
-_STEPS_OF_ROOM = 2
+_NATS_A_TOKEN = 2
+_STEPS_OF_ROOM = 4
 _NUMBERS_A_PREFIX = 25_000
 """This much arithmetic on the device takes about as long as one prefix on the host."""
 _MOST_NUMBERS_WAITING = 2**27
@@ -85,6 +86,7 @@ class BatchSearch:
         self._arrays = cast(Arrays, prepare(graph.network, backend, features))
         self._softmax = lru_cache(4_096)(partial(softmax_at, logits))
         self._holders: dict[Hashable, Prefix] = {}
+        self._heaviest_cut: list[Prefix] = []
         self._bytes_remembered = self._numbers_unpaid = 0
 
     def exact(self) -> bool:
@@ -105,17 +107,35 @@ class BatchSearch:
         waiting = [
             _Waiting(_Nodes(None, zero, zero + self._graph.end, zero, [Prefix()], 0), initial, 0)
         ]
-        heaviest_cut: list[Prefix] = []
+        self._heaviest_cut = []
+        # Until a good string is known, very light prefixes are put off just as long ones are.
+        is_last_round = limit == self._search.max_length
+        floor = None if is_last_round else -limit * _NATS_A_TOKEN * ONE
         while waiting:
-            nodes, states = self._step(*waiting.pop()[:2], may_hold=limit)
+            nodes, parent_states, _ = waiting.pop()
+            if not len((nodes := self._worth_following(nodes, floor)).picks):
+                continue
+            nodes, states = self._step(nodes, parent_states, may_hold=limit)
             if nodes.steps > limit:
-                for weight in (nodes.weights[each] for each in np.unique(nodes.classes)):
-                    self._keep_heaviest(heaviest_cut, weight)
+                for each in np.unique(nodes.classes):
+                    self._cut(nodes.weights[each])
             elif len(nodes.picks):
                 self._enqueue(waiting, self._children(nodes, states), states)
-        return all(map(self._search.is_hopeless, heaviest_cut))
+        return all(map(self._search.is_hopeless, self._heaviest_cut))
 
-    def _keep_heaviest(self, kept: list[Prefix], prefix: Prefix) -> None:
+    def _worth_following(self, nodes: _Nodes, floor: int | None) -> _Nodes:
+        dropped = []
+        for each in np.unique(nodes.classes).tolist() if nodes.steps else ():
+            weight = nodes.weights[each]
+            if self._search.is_hopeless(weight):
+                dropped.append(each)
+            elif floor is not None and weight.log_weight < floor:
+                dropped.append(each)
+                self._cut(weight)
+        return nodes.only(~np.isin(nodes.classes, dropped)) if dropped else nodes
+
+    def _cut(self, prefix: Prefix) -> None:
+        kept = self._heaviest_cut
         sign = self._search.compare(prefix, kept[-1]) if kept else None
         if sign == 1:
             kept[-1] = prefix
@@ -133,14 +153,8 @@ class BatchSearch:
         waiting += [_Waiting(children.only(slice(at, at + size)), states, held) for at in starts]
 
     def _step(self, nodes: _Nodes, parent_states: Limbs, may_hold: int) -> tuple[_Nodes, Limbs]:
-        """Those that are still worth following, with their states."""
-        library, search = self._arrays.library, self._search
-        if nodes.steps:
-            present = np.unique(nodes.classes).tolist()
-            if hopeless := [each for each in present if search.is_hopeless(nodes.weights[each])]:
-                nodes = nodes.only(~np.isin(nodes.classes, hopeless))
-        if not len(nodes.picks):
-            return nodes, parent_states
+        """Those that no other dominates, with their states."""
+        library = self._arrays.library
         states = self._arrays.walk(
             parent_states.pick(library, nodes.picks), nodes.tokens[None]
         ).last

@@ -1,6 +1,7 @@
 """Affine read-outs of many hidden states, worked out exactly on the device."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from math import lcm
 
 import numpy as np
@@ -12,6 +13,8 @@ from tm2rnn.backends.arrays.library import Array, Host, Library
 from tm2rnn.backends.arrays.limb_matrix import LimbMatrix, Span
 from tm2rnn.backends.arrays.limbs import Grid, Limbs, Places
 from tm2rnn.exact import ZERO, Rational
+
+_LEVELS_REMEMBERED = 2**16
 
 
 class ScaledForms:
@@ -49,6 +52,7 @@ class ReadOuts:
         self._constant_grid = grid = anchor.covering(self._places)
         self._constants = library.put(limbs.encode([constants], self.width, grid))
         self._has_constants = bool(constants)
+        self._levels = lru_cache(_LEVELS_REMEMBERED // self.width + 1)(self._decode)
 
     def sums(self, states: Array, grid: Grid, room_for: Places | None = None) -> Limbs:
         """Unsettled, so that a caller may take one more number from each.
@@ -84,11 +88,11 @@ class ReadOuts:
         """The true levels among the wanted vectors, and for each of these which it has."""
         array = self._library.get(self.settled(sums).pick(self._library, wanted).array)
         examples, indices = _group(array)
-        decoded = (limbs.decode(array[:, example], sums.grid) for example in examples)
-        return [
-            tuple(levels.get(row, ZERO) / scale for row, scale in enumerate(self.scales))
-            for levels in decoded
-        ], indices
+        return [self._levels(array[:, each].tobytes(), sums.grid) for each in examples], indices
+
+    def _decode(self, data: bytes, grid: Grid) -> tuple[Rational, ...]:
+        levels = limbs.decode(np.frombuffer(data).reshape(grid.limbs, -1), grid)
+        return tuple(levels.get(row, ZERO) / scale for row, scale in enumerate(self.scales))
 
 
 def _group(array: Host) -> tuple[Host, Host]:
