@@ -1,5 +1,6 @@
 """The `tm2rnn` command."""
 
+import gc
 import io
 import os
 import sys
@@ -18,6 +19,8 @@ from tm2rnn.cli import (
     weighted_commands,
 )
 from tm2rnn.cli.common import INTERRUPTED
+
+_OBJECTS_A_COLLECTION = 50_000
 
 app = typer.Typer(
     help="Compile Turing machines into the exact weights of a ReLU RNN, run them, and check them.",
@@ -69,6 +72,8 @@ def _options(
 
 def main() -> None:
     sys.set_int_max_str_digits(0)
+    # Imports and compiling make many objects and few cycles, so frequent collections only cost.
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -78,4 +83,5 @@ def main() -> None:
             # An orderly exit would wait for Numba to finish whatever it is compiling.
             sys.stdout.flush()
             os._exit(INTERRUPTED)
+        gc.freeze()  # This spares a last collection, which would walk all of Numba.
         raise
