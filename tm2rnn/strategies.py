@@ -127,7 +127,9 @@ def programs(
 
 def specs(*, dyadic: bool = False) -> SearchStrategy[Spec]:
     """Specs of every kind, at the default sizes. `dyadic` is passed to `circuits`."""
-    return st.one_of(machines(), realtime_machines(), languages(), circuits(dyadic=dyadic), programs())
+    return st.one_of(
+        machines(), realtime_machines(), languages(), circuits(dyadic=dyadic), programs()
+    )
 
 
 def inputs(
