@@ -42,6 +42,7 @@ def test_a_counter_machine_as_a_circuit():
         "init n_atleast_2 = 1",
         "",
         "probe halt = done_reached",
+        "probe output = twice_count",
     ]
 
 
