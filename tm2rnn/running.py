@@ -8,7 +8,7 @@ from itertools import compress
 from typing import TypeAlias
 
 from tm2rnn import limits
-from tm2rnn.affine import Affine, Vector, combine
+from tm2rnn.affine import Vector
 from tm2rnn.backends.base import PrecisionExhausted, Tokens, finish
 from tm2rnn.backends.choice import Choice
 from tm2rnn.errors import Interrupted
@@ -182,9 +182,7 @@ class _RealtimeRunner:
         self._observer = Observer(network)
         self._progress = progress
         self._length = len(network._layout.input.symbols)
-        self._stuck: Affine[int] = combine(
-            ((-1, form) for form in network._layout.states.values()), 1
-        )
+        self._stuck = network._layout.stuck
         tokens = input_tokens(network, network._layout.input.symbols)
         self._start = partial(
             prepare(network, backend, [self._stuck]).start, network._initial, tokens

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Generic, Literal, TypeAlias
 
-from tm2rnn.affine import Affine, Key, NewKey
+from tm2rnn.affine import Affine, Key, NewKey, combine
 from tm2rnn.inputs import Input, StoreKind
 from tm2rnn.ranges import Ranges
 
@@ -91,6 +91,11 @@ class Layout(Generic[Key]):
     stream: bool = False
     """If so, a machine reads `$`, its input and then `$` for ever, and starts after LOADING_STEPS
     more steps than the input has tokens."""
+
+    @property
+    def stuck(self) -> Affine[Key]:
+        """1 once a realtime machine is in none of its states."""
+        return combine(((-1, form) for form in self.states.values()), 1)
 
     @property
     def input_is_count(self) -> bool:

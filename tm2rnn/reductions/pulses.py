@@ -8,9 +8,9 @@ Without a pulse the end grows ever less likely, and the empty string is the best
 the end's logit overtakes the other, and the string of length floor(5 (T + 1) / 4) weighs over 1/4.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 
 import gmpy2
 
@@ -18,6 +18,7 @@ from tm2rnn.affine import Affine, combine, variable
 from tm2rnn.circuit.model import Circuit, Unit
 from tm2rnn.exact import ONE, Rational, rounded_logarithm
 from tm2rnn.inputs import BOUNDARY
+from tm2rnn.names import unused_name
 
 TOKEN = "a"
 THRESHOLD = Rational(1, 4)
@@ -28,7 +29,7 @@ def best_length(pulse_time: int) -> int:
 
 
 def with_late_ending(circuit: Circuit, pulse: Affine[str]) -> Circuit:
-    names = _unused_names(circuit, ("pulsed", "time", "urge"))
+    names = [unused_name(each, circuit.units) for each in ("pulsed", "time", "urge")]
     pulsed, time, urge = map(variable, names)
     drives = (
         combine([(1, pulsed), (1, pulse)]),
@@ -43,7 +44,7 @@ def with_late_ending(circuit: Circuit, pulse: Affine[str]) -> Circuit:
 
 def with_one_bump(circuit: Circuit, pulse: Affine[str]) -> Circuit:
     """Uniform, but for the end's logit at the pulse. No logit sees h_0, so one there is delayed."""
-    (name,) = _unused_names(circuit, ("pulsed_at_once",))
+    name = unused_name("pulsed_at_once", circuit.units)
     at_once = Unit("relu", combine([(1, pulse)], -1), {BOUNDARY: ONE})
     logits = {BOUNDARY: combine([(1, pulse), (1, variable(name))])}
     return replace(circuit, units={**circuit.units, name: at_once}, logits=logits)
@@ -51,11 +52,6 @@ def with_one_bump(circuit: Circuit, pulse: Affine[str]) -> Circuit:
 
 def uniform() -> Circuit:
     return Circuit("uniform", alphabet=(TOKEN,), units={}, probes={}, logits={BOUNDARY: Affine({})})
-
-
-def _unused_names(circuit: Circuit, stems: Iterable[str]) -> list[str]:
-    spellings = ((stem + "_" * each for each in count()) for stem in stems)
-    return [next(name for name in each if name not in circuit.units) for each in spellings]
 
 
 def first_primes(how_many: int) -> list[int]:

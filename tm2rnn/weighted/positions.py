@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from tm2rnn.affine import Affine, combine
+from tm2rnn.affine import Affine
 from tm2rnn.backends.choice import BackendName, Choice, Dtype, choose
 from tm2rnn.exact import Rational, as_key
 from tm2rnn.holding import can_hold, prepare
@@ -101,7 +101,7 @@ class PositionReader:
         read_outs = [
             *features,
             network._probes.get("accept", Affine({})),
-            Affine({}) if detail == "verdicts" else _is_stuck(network),
+            network._layout.stuck if network._layout and detail != "verdicts" else Affine({}),
             *emits.values(),
         ]
         self._backend = prepare(network, backend, read_outs)
@@ -150,10 +150,3 @@ class PositionReader:
             return None
         pairs = zip(self._tokens, logits, strict=True)
         return tuple(token for token, logit in pairs if logit != ruled_out)
-
-
-def _is_stuck(network: Network) -> Affine[int]:
-    """A stuck machine is in none of its states."""
-    if network._layout is None:
-        return Affine({})
-    return combine(((-1, form) for form in network._layout.states.values()), 1)
