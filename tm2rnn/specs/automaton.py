@@ -9,7 +9,7 @@ from typing import Any, Self
 from tm2rnn.core.display import Printable
 from tm2rnn.core.errors import Diagnostic
 from tm2rnn.core.inputs import PLAIN, InputLike, Notation
-from tm2rnn.specs.conditions import Subject, conditions_of, describe_rule
+from tm2rnn.specs.conditions import Subject, conditions_of, describe_rules
 from tm2rnn.specs.open_alphabets import placeholder_symbol, with_symbols
 from tm2rnn.specs.part_checks import check_parts
 from tm2rnn.specs.parts import Example, Queue, Rule, Store
@@ -79,8 +79,5 @@ class Automaton(Printable, ABC):
 
         These are only labels, by which a network's layout and an interpreter refer to a rule.
         """
-        subjects = self.subjects
-        return [
-            describe_rule(rule, condition or {}, subjects)
-            for rule, condition in zip(self.rules, conditions_of(self.rules, subjects), strict=True)
-        ]
+        conditions = conditions_of(self.rules, self.subjects)
+        return list(describe_rules(zip(self.rules, conditions, strict=True), self.subjects))

@@ -5,15 +5,15 @@ for an empty stack or a blank, and 1, 2, ... for its other symbols in declared o
 being read is tested like a store, and its readings count from 0.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, reduce
-from itertools import accumulate, chain
+from itertools import accumulate, chain, starmap
 from operator import or_, xor
 from typing import NamedTuple, TypeAlias, cast
 
 from tm2rnn.core.names import spell
 from tm2rnn.core.ranges import EVERYTHING, Range, Ranges, below, complement, intersect, ranges_of
-from tm2rnn.specs.parts import Counter, Guard, Guarded, Rule, Stack, Store, Tape
+from tm2rnn.specs.parts import Counter, Guard, Guarded, Rule, Stack, Store, Tape, Test
 
 Condition: TypeAlias = Mapping[str, Ranges]
 """The readings allowed of each store that is tested at all, in the stores' declared order."""
@@ -28,6 +28,8 @@ class Tokens(NamedTuple):
 
 
 Subject: TypeAlias = Store | Tokens
+_Test: TypeAlias = tuple[str, Test, str | int | Sequence[str] | None]
+"""The fields of a guard."""
 
 
 def symbols_by_reading(store: Stack | Tape | Tokens) -> tuple[str | None, ...]:
@@ -55,11 +57,13 @@ def conditions_of(
     }
     order = {name: position for position, name in enumerate(stores)}
 
-    def condition(rule: Guarded) -> Condition | None:
+    # However many rules a machine has, they tend to ask the same few things.
+    @cache
+    def condition(reads: tuple[str, ...] | None, tests: tuple[_Test, ...]) -> Condition | None:
         allowed: dict[str, Ranges] = {}
-        if isinstance(rule, Rule) and rule.reads is not None:
-            allowed[TOKEN] = ranges_of(readings[TOKEN][token] for token in rule.reads)
-        for guard in sorted(rule.tests, key=lambda guard: order[guard.store]):
+        if reads is not None:
+            allowed[TOKEN] = ranges_of(readings[TOKEN][token] for token in reads)
+        for guard in sorted(starmap(Guard, tests), key=lambda guard: order[guard.store]):
             name = guard.store
             passing = _symbols(guard, readings[name]) if name in readings else _counts(guard)
             allowed[name] = intersect(allowed.get(name, possible[name]), passing)
@@ -67,7 +71,16 @@ def conditions_of(
             return None
         return {name: ranges for name, ranges in allowed.items() if ranges != possible[name]}
 
-    return [condition(rule) for rule in rules]
+    return [condition(_reads(rule), tuple(map(_hashable, rule.tests))) for rule in rules]
+
+
+def _reads(rule: Guarded) -> tuple[str, ...] | None:
+    return tuple(rule.reads) if isinstance(rule, Rule) and rule.reads is not None else None
+
+
+def _hashable(guard: Guard) -> _Test:
+    value = tuple(cast(Sequence[str], guard.value)) if guard.test == "in" else guard.value
+    return guard.store, guard.test, value
 
 
 def _symbols(guard: Guard, readings: Mapping[str | None, int]) -> Ranges:
@@ -86,9 +99,18 @@ def _counts(guard: Guard) -> Ranges:
     return complement({"!=": exactly, "<": at_least, "<=": above}[guard.test])
 
 
-def describe_rule(rule: Guarded, condition: Condition, stores: Mapping[str, Subject]) -> str:
-    guards = ["otherwise"] if rule.is_otherwise else describe(condition, stores)
-    return ", ".join([spell(rule.state), *guards])
+def describe_rules(
+    rules: Iterable[tuple[Guarded, Condition | None]], stores: Mapping[str, Subject]
+) -> Iterator[str]:
+    """The left side of each rule, given its condition."""
+
+    @cache
+    def guards(asked: tuple[tuple[str, Ranges], ...]) -> list[str]:
+        return describe(dict(asked), stores)
+
+    for rule, condition in rules:
+        words = ["otherwise"] if rule.is_otherwise else guards(tuple((condition or {}).items()))
+        yield ", ".join([spell(rule.state), *words])
 
 
 def describe(condition: Condition, stores: Mapping[str, Subject]) -> list[str]:

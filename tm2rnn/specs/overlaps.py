@@ -11,7 +11,7 @@ from tm2rnn.specs.conditions import (
     Subject,
     common_case,
     describe,
-    describe_rule,
+    describe_rules,
     find_overlap,
 )
 from tm2rnn.specs.parts import Guarded, Rule
@@ -56,6 +56,7 @@ def check_disjoint(
             raise SpecError(
                 message, second.span, "use each variable in a guard, and list each value once"
             )
+        (described,) = describe_rules([(first, one)], subjects)
         one_is_silent = TOKEN in subjects and any(
             isinstance(each, Rule) and each.is_silent for each in (first, second)
         )
@@ -66,9 +67,5 @@ def check_disjoint(
             "each other"
             if one_is_silent
             else "narrow the guards of one, or let it take what is left with 'otherwise'",
-            Diagnostic(
-                "note",
-                f"the other {what} is {cite(describe_rule(first, one, subjects))}",
-                first.span,
-            ),
+            Diagnostic("note", f"the other {what} is {cite(described)}", first.span),
         )

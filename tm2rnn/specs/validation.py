@@ -1,6 +1,6 @@
 """Checks a machine as a whole, whichever reader or program built it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError, SpecError, did_you_mean, span_of
@@ -24,10 +24,23 @@ def validate(machine: Automaton) -> RuleTable:
         parts.rule(rule)
     _check_states(machine)
     table, subjects = analyse(machine), machine.open_subjects
-    for indices in table.by_state.values():
+    for indices in _distinct_states(machine, table):
         rules = [machine.rules[at] for at in indices]
         check_disjoint("rule", rules, [table.open_conditions[at] for at in indices], subjects)
     return table
+
+
+def _distinct_states(machine: Automaton, table: RuleTable) -> Iterable[Sequence[int]]:
+    """Each state's rules, unless they ask just what those of an earlier state do."""
+
+    def asked(at: int) -> Hashable:
+        condition = table.open_conditions[at]
+        return machine.rules[at].is_otherwise, condition is None or tuple(condition.items())
+
+    first: dict[Hashable, Sequence[int]] = {}
+    for indices in table.by_state.values():
+        first.setdefault(tuple(map(asked, indices)), indices)
+    return first.values()
 
 
 def check_examples(examples: Sequence[Example], read: Callable[[InputLike, int], object]) -> None:

@@ -6,16 +6,18 @@ from the left knows what was written there, so a rule that turns round may lead 
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
 from tm2rnn.compiler.builder import Builder
 from tm2rnn.core.ranges import EVERYTHING, contains
-from tm2rnn.ir.stack_machine.model import Cell, StackEffect, StackMachine, Transition
+from tm2rnn.ir.stack_machine.model import Cell, Effect, StackEffect, StackMachine, Transition
 
 LEFT, RIGHT = range(2)
 """The registers of a lone tape. The head's cell is the top of the right one."""
 
 _HEAD, _BESIDE = Cell(RIGHT), Cell(LEFT)
+_IDLE = StackEffect()
 
 Move: TypeAlias = Literal["left", "right", "stay"]
 _Readings: TypeAlias = int
@@ -102,9 +104,20 @@ def _step(machine: StackMachine, state: str, reading: int) -> Step | None:
     return None
 
 
+def move_of(transition: Transition) -> Move:
+    action = _action(transition, 0)
+    assert action, "the machine is a plain one"
+    return action[1]
+
+
 def _action(transition: Transition, reading: int) -> tuple[int, Move] | None:
     """What is written over the reading, and the move that follows."""
-    left, right = (transition.effects.get(side, StackEffect()) for side in (LEFT, RIGHT))
+    effects = transition.effects
+    return _action_of(effects.get(LEFT, _IDLE), effects.get(RIGHT, _IDLE), reading)
+
+
+@lru_cache(maxsize=4096)
+def _action_of(left: Effect, right: Effect, reading: int) -> tuple[int, Move] | None:
     assert isinstance(left, StackEffect)
     assert isinstance(right, StackEffect)
     if not right.pops:

@@ -4,9 +4,11 @@ The head's cell is always the top of the right stack. A move pops one stack and 
 popped on the other, so states and rules carry over one to one, however many tapes there are.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import cast
 
+from tm2rnn.core.ranges import Ranges
 from tm2rnn.core.stores import StoreKind
 from tm2rnn.ir.layout.encodings.base import Part
 from tm2rnn.ir.stack_machine.model import (
@@ -51,24 +53,30 @@ class Translator:
     def transitions(self) -> Iterator[tuple[int, Transition]]:
         """Each rule's index and transition, unless the rule is contradictory or unreachable."""
         machine, table = self._machine, self.table
+        translate = cache(self._translate)  # Most rules differ from another only in their states.
         for index in (index for indices in table.by_state.values() for index in indices):
             rule, asked = machine.rules[index], table.conditions[index]
             if asked is None or rule.state not in table.reachable_states:
                 continue
-            condition = self.condition(asked)
-            effects = _Effects(condition, self.registers)
-            for action in rule.actions:
-                effects.add(
-                    action, self._register_of[action.store], self._readings.get(action.store, {})
-                )
+            condition, effects = translate(tuple(asked.items()), tuple(rule.actions))
             transition = Transition(
                 machine.rule_names[index],
                 str(rule.state),
                 None if rule.is_otherwise else condition,
                 str(rule.target),
-                effects.by_register(),
+                effects,
             )
             yield index, transition
+
+    def _translate(
+        self, asked: Iterable[tuple[str, Ranges]], actions: Iterable[Action]
+    ) -> tuple[Condition, Mapping[int, Effect]]:
+        condition = self.condition(dict(asked))
+        effects = _Effects(condition, self.registers)
+        for action in actions:
+            store = action.store
+            effects.add(action, self._register_of[store], self._readings.get(store, {}))
+        return condition, effects.by_register()
 
 
 def lower_to_stack_machine(machine: Machine) -> StackMachine:
