@@ -63,7 +63,7 @@ class Builder:
 
     def drive(self, unit: UnitDraft, terms: Iterable[Term], constant: Number = 0) -> None:
         unit.terms, unit.constant = [term for term in terms if term[0]], constant
-        read = set[str]().union(*(form.terms for _, form in unit.terms))
+        read = {name for _, form in unit.terms for name in form.terms}
         weights = (len(read) + len(read & self._pairs)) * (1 + unit.may_exceed_one)
         weights += len(unit.tokens)
         self.expect(weights=weights)
@@ -91,7 +91,10 @@ class Builder:
 
         def drive_of(draft: UnitDraft) -> Affine[str]:
             drive = combine(draft.terms, draft.constant)
-            terms = {name: shared.setdefault(each, each) for name, each in drive.terms.items()}
+            terms = {
+                name: each if each is ONE else shared.setdefault(each, each)
+                for name, each in drive.terms.items()
+            }
             return Affine(terms, drive.constant)
 
         return {

@@ -1,5 +1,6 @@
 """Passes that shrink a circuit. None changes a read-out, at any step, on any input."""
 
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, replace
 
@@ -32,6 +33,7 @@ def fold_constants(circuit: Circuit) -> Circuit:
     units = circuit.units
     initial = circuit.initial_values()
     bounds = {name: _Bounds.at_rest(unit, initial) for name, unit in units.items()}
+    seeds = circuit.seeds
     readers: dict[str, list[str]] = {name: [] for name in units}
     for name, unit in units.items():
         for source in unit.drive.terms:
@@ -40,7 +42,7 @@ def fold_constants(circuit: Circuit) -> Circuit:
     pending = [
         name
         for name, unit in units.items()
-        if unit.is_pinned or name in circuit.seeds or bounds[name].moves(unit)
+        if unit.is_pinned or name in seeds or bounds[name].moves(unit)
     ]
     varying = set(pending)
     while pending:
@@ -65,12 +67,14 @@ class _Bounds:
     @classmethod
     def at_rest(cls, unit: Unit, initial: Mapping[str, Rational]) -> "_Bounds":
         level = unit.drive.evaluate(initial)
+        if not unit.tokens:
+            return cls(level, level)
         by_token = [ZERO, *unit.tokens.values()]
         return cls(level + min(by_token), level + max(by_token))
 
     def release(self, weight: Rational, source: Unit) -> None:
         """Allow for a source that was taken to stay at its initial value, but does not."""
-        at_zero = -weight * source.initial
+        at_zero = -weight * source.initial if source.initial else ZERO
         at_most = at_zero + weight if source.activation == "sat" else None
         fall, rise = (at_zero, at_most) if weight > 0 else (at_most, at_zero)
         self.low = None if self.low is None or fall is None else self.low + fall
@@ -93,7 +97,7 @@ def merge_duplicates(circuit: Circuit) -> Circuit:
         # Fingerprints are as large as the circuit several times over, so only hashes are kept.
         with_hash: dict[int, list[str]] = {}
         duplicates: dict[str, Affine[str]] = {}
-        for name in circuit.units:
+        for name in _with_shared_sources(circuit):
             fingerprints = _fingerprints(circuit, name)
             equals = (
                 other
@@ -110,6 +114,18 @@ def merge_duplicates(circuit: Circuit) -> Circuit:
             break
         circuit = _replace_units(circuit, duplicates)
     return circuit
+
+
+def _with_shared_sources(circuit: Circuit) -> list[str]:
+    """The units that read just what another does. Names are far quicker to hash than weights."""
+    hashes: list[tuple[str, int]] = []
+    for name, unit in circuit.units.items():
+        sources, tokens = frozenset(unit.drive.terms), frozenset(unit.tokens)
+        hashes.append((name, hash((sources, tokens))))
+        if name in sources:
+            hashes.append((name, hash((sources - {name}, tokens))))
+    counts = Counter(each for _, each in hashes)
+    return list(dict.fromkeys(name for name, each in hashes if counts[each] > 1))
 
 
 def _fingerprints(circuit: Circuit, name: str) -> list[Hashable]:
@@ -147,7 +163,7 @@ def remove_redundant_saturation(circuit: Circuit) -> Circuit:
         return most <= 1 and all(is_at_most_one(circuit.units[name]) for name in raising)
 
     units = {
-        name: replace(unit, activation="relu") if needs_no_clip(unit) else unit
+        name: unit.as_relu() if needs_no_clip(unit) else unit
         for name, unit in circuit.units.items()
     }
     return replace(circuit, units=units)

@@ -31,7 +31,11 @@ class Affine(Generic[Key]):
 
     def substitute(self, forms: Mapping[Key, Affine[NewKey]]) -> Affine[NewKey]:
         """The form with every key replaced by its entry in `forms`."""
-        return combine(((weight, forms[key]) for key, weight in self.terms.items()), self.constant)
+        if len(self.terms) == 1 and not self.constant:
+            ((key, weight),) = self.terms.items()
+            if weight == 1:
+                return forms[key]
+        return combine([(weight, forms[key]) for key, weight in self.terms.items()], self.constant)
 
 
 def variable(key: Key) -> Affine[Key]:
@@ -41,15 +45,19 @@ def variable(key: Key) -> Affine[Key]:
 def combine(parts: Iterable[tuple[Number, Affine[Key]]], constant: Number = 0) -> Affine[Key]:
     """constant + sum(weight * form), in one pass over the terms."""
     terms: dict[Key, Rational] = {}
-    offset = ZERO + constant
+    offset = ZERO + constant if constant else ZERO
     for weight, form in parts:
         if form.constant:
             offset += weight * form.constant
+        is_scaled = weight != 1
         for key, coefficient in form.terms.items():
-            product = weight * coefficient
+            product = weight * coefficient if is_scaled else coefficient
             terms[key] = terms[key] + product if key in terms else product
-    return Affine({key: weight for key, weight in terms.items() if weight}, offset)
+    if not all(terms.values()):
+        terms = {key: weight for key, weight in terms.items() if weight}
+    return Affine(terms, offset)
 
 
 def total(forms: Iterable[Affine[Key]]) -> Affine[Key]:
-    return combine((1, form) for form in forms)
+    parts = [(1, form) for form in forms]
+    return parts[0][1] if len(parts) == 1 else combine(parts)

@@ -14,7 +14,7 @@ k symbols take s + (k - 1) e + 4k neurons, where e counts the ways in which stat
 A case per rule is the least possible while each rule must be readable by an affine form.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
@@ -90,10 +90,10 @@ class _Control:
                 ways[reading].setdefault(before.step.move, []).append(before)
 
         # No read-out tells apart the symbols on which the state stops, so they share the key None.
-        costs: Counter[int | None] = Counter()
+        costs: dict[int | None, int] = defaultdict(int)
         for case in cases:
             costs[case.reading if case.step else None] += max(len(ways[case.reading]), 1)
-        ((free, _),) = costs.most_common(1)
+        free = max(costs, key=costs.__getitem__)
         signals: dict[int | None, list[Affine[str]]] = {each: [] for each in costs}
         for case in cases:
             if (kind := case.reading if case.step else None) != free:

@@ -20,15 +20,14 @@ def neuron_names(name: str, unit: Unit) -> list[str]:
 def lower_to_network(circuit: Circuit) -> Network:
     """Invariant: after every step, a `sat` unit x equals x.ramp - x.excess."""
     refuse_if_too_large(circuit)
+    pairs = {name for name, unit in circuit.units.items() if unit.activation == "sat"}
     names: list[str] = []
     first_neuron: dict[str, int] = {}
     forms: dict[str, Affine[int]] = {}
     for name, unit in circuit.units.items():
         first = first_neuron[name] = len(names)
         names += neuron_names(name, unit)
-        forms[name] = Affine(
-            {first: ONE, first + 1: -ONE} if len(names) > first + 1 else {first: ONE}
-        )
+        forms[name] = Affine({first: ONE, first + 1: -ONE} if name in pairs else {first: ONE})
 
     tokens = {token: number for number, token in enumerate((*circuit.alphabet, BOUNDARY))}
     drives: list[Affine[int]] = []
@@ -36,11 +35,11 @@ def lower_to_network(circuit: Circuit) -> Network:
     negated = cache(neg)
     for unit in circuit.units.values():
         # As `substitute` would, but without a new number for every weight.
-        terms = {
-            neuron: weight if sign is ONE else negated(weight)
-            for name, weight in unit.drive.terms.items()
-            for neuron, sign in forms[name].terms.items()
-        }
+        terms = {}
+        for name, weight in unit.drive.terms.items():
+            terms[first_neuron[name]] = weight
+            if name in pairs:
+                terms[first_neuron[name] + 1] = negated(weight)
         drive = Affine(terms, unit.drive.constant)
         excess = [Affine(drive.terms, drive.constant - 1)] if unit.activation == "sat" else []
         for row in (drive, *excess):

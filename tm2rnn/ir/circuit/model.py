@@ -41,6 +41,12 @@ class Unit:
     def activate(self, level: Rational) -> Rational:
         return max(ZERO, min(level, ONE) if self.activation == "sat" else level)
 
+    def as_relu(self) -> Unit:
+        """The same unit without its clip at 1."""
+        return Unit(
+            "relu", self.drive, self.tokens, self.initial, self.never_exceeds_one, self.is_pinned
+        )
+
 
 @dataclass(frozen=True)
 class Circuit(Printable):
