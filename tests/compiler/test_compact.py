@@ -3,15 +3,17 @@
 from unittest.mock import patch
 
 import pytest
-from hypothesis import settings
+from hypothesis import settings, strategies as st
 
 import tm2rnn
 from tests.support.float_runs import assert_exact_within_depth, filled_to_depth, reading
 from tests.support.generators import given_afresh, randoms
 from tm2rnn import strategies
-from tm2rnn.compiler import pipeline
+from tm2rnn.compiler import passes, pipeline
 from tm2rnn.compiler.lowering import tape_cases
-from tm2rnn.compiler.size import size_of
+from tm2rnn.compiler.lowering.general_size import least_general_size
+from tm2rnn.compiler.size import Size, size_of
+from tm2rnn.core import limits
 
 
 def general(spec):
@@ -167,6 +169,54 @@ def test_the_choice_never_costs_neurons_or_many_weights(spec):
 
     assert chosen.neurons <= other.neurons
     assert chosen.nonzeros <= 2 * other.nonzeros + 2 * chosen.neurons
+
+
+def large_tape_machine(states):
+    lines = ["machine m", "tape t over 0 1 blank 0", "start q0"]
+    for state in range(states):
+        lines += [
+            f"q{state}, t = 0 -> q{(state + 1) % states}, write t 1, right t",
+            f"q{state}, t = 1 -> q{3 * state % states}, write t {state % 2}, left t",
+        ]
+    return tm2rnn.parse("\n".join(lines))
+
+
+@given_afresh(randoms.map(tape_machine) | st.integers(1, 30).map(large_tape_machine))
+def test_the_general_circuit_is_no_smaller_than_its_bound(spec):
+    least = least_general_size(pipeline.stack_machine_of(spec)) or Size(0, 0)
+    size = size_of(passes.optimize(pipeline.final_circuit(spec, optimize=False)))
+
+    assert least.neurons <= size.neurons
+    assert least.weights <= size.weights
+
+
+def test_a_general_circuit_that_cannot_win_is_not_built():
+    spec = large_tape_machine(50)
+    with patch.object(pipeline, "least_general_size", return_value=None):
+        after_building_both = tm2rnn.compile(spec)
+
+    with patch.object(pipeline, "lower_to_circuit", side_effect=AssertionError):
+        assert tm2rnn.compile(spec) == after_building_both
+
+
+def test_a_general_circuit_that_may_be_past_the_limit_is_not_skipped():
+    machine = pipeline.stack_machine_of(large_tape_machine(50))
+
+    with patch.object(limits, "WEIGHTS", size_of(pipeline.lower_to_circuit(machine)).weights):
+        assert least_general_size(machine) is None
+
+
+def test_without_stores_the_compact_circuit_is_the_general_one():
+    machine = pipeline.stack_machine_of(
+        tm2rnn.parse(
+            "realtime m\nreads 0 1\nstart r0\naccept r0\n"
+            "r{n}, read b -> r{(2 * n + b) % 5} for n in 0..4 for b in 0 1"
+        )
+    )
+    circuit = pipeline.lower_realtime_to_circuit(machine)
+
+    assert not pipeline.may_be_smaller(machine)
+    assert pipeline.lower_compactly(machine, size_of(circuit)) == circuit
 
 
 @pytest.mark.parametrize(

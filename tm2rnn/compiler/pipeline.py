@@ -11,10 +11,11 @@ Every stage is immutable, and has an interpreter of its own, so `check --stages`
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from tm2rnn.compiler import passes
-from tm2rnn.compiler.lowering.compact import is_smaller, lower_compactly
+from tm2rnn.compiler.lowering.compact import is_smaller, lower_compactly, may_be_smaller
+from tm2rnn.compiler.lowering.general_size import least_general_size
 from tm2rnn.compiler.lowering.loading import lower_with_loading
 from tm2rnn.compiler.lowering.program_to_circuit import lower_with_gap
 from tm2rnn.compiler.lowering.realtime_to_circuit import lower_realtime_to_circuit
@@ -25,7 +26,7 @@ from tm2rnn.compiler.lowering.to_counters import lower_to_counters
 from tm2rnn.compiler.lowering.to_network import lower_to_network
 from tm2rnn.compiler.lowering.to_stack_machine import lower_to_stack_machine
 from tm2rnn.compiler.lowering.to_thresholds import lower_to_thresholds
-from tm2rnn.compiler.size import size_of
+from tm2rnn.compiler.size import Size, size_of
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.names import cite
 from tm2rnn.ir.circuit.model import Circuit
@@ -75,20 +76,45 @@ def _lower_stack_machine(
     optimize: bool,
     bounds: Bounds | None,
 ) -> Iterator[Stage]:
-    """Takes a compact lowering in place of the general one, if it is smaller after the passes."""
     yield Stage("stack machine", machine)
-    circuit = optimized = lower_generally(machine, bounds)
-    if optimize:
-        optimized = passes.optimize(circuit)
-        if not bounds and (compact := lower_compactly(machine, size := size_of(optimized))):
-            rival = passes.optimize(compact)
-            if is_smaller(size_of(rival), size):
-                circuit, optimized = compact, rival
+    if not optimize:
+        circuit = optimized = lower_generally(machine, bounds)
+    elif bounds or not may_be_smaller(machine):
+        circuit, optimized = _with_passes(lower_generally(machine, bounds))
+    else:
+        circuit, optimized = _smaller_lowering(machine, partial(lower_generally, machine, None))
     yield Stage("circuit", circuit)
     if optimize:
         yield Stage("optimized circuit", optimized)
     if bounds and bounds.robust:
         yield Stage("robust circuit", lower_to_thresholds(optimized))
+
+
+class _Lowered(NamedTuple):
+    circuit: Circuit
+    optimized: Circuit
+
+
+def _with_passes(circuit: Circuit) -> _Lowered:
+    return _Lowered(circuit, passes.optimize(circuit))
+
+
+def _smaller_lowering(machine: StackMachine, lower_generally: Callable[[], Circuit]) -> _Lowered:
+    """The compact lowering if it is smaller after the passes, and otherwise the general one."""
+
+    def compact_within(size: Size) -> _Lowered | None:
+        circuit = lower_compactly(machine, size)
+        return _with_passes(circuit) if circuit else None
+
+    # One that beats the least that the general circuit can be spares us building that.
+    least = least_general_size(machine)
+    compact = compact_within(least) if least else None
+    if least and compact and is_smaller(size_of(compact.optimized), least):
+        return compact
+    general = _with_passes(lower_generally())
+    size = size_of(general.optimized)
+    compact = compact or compact_within(size)
+    return compact if compact and is_smaller(size_of(compact.optimized), size) else general
 
 
 def machine_of(spec: Spec) -> Machine | Realtime:

@@ -18,6 +18,11 @@ _WEIGHT_ALLOWANCE = 2
 _NEURON_SLACK, _WEIGHT_SLACK, _SMALL = 2, 8, 1_000
 
 
+def may_be_smaller(machine: StackMachine) -> bool:
+    """The compact lowerings save on stores. Without any, they would repeat the general one."""
+    return bool(machine.registers)
+
+
 def lower_compactly(machine: StackMachine, general: Size) -> Circuit | None:
     """The compact circuit, or None if none applies or it would far exceed the `general` size."""
     most = Size(_NEURON_SLACK * general.neurons + _SMALL, _WEIGHT_SLACK * general.weights + _SMALL)
