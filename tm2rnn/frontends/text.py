@@ -4,6 +4,7 @@ import json
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePath
 
 import regex
@@ -30,6 +31,10 @@ class Line:
     number: int
     text: str
 
+    def text_of(self, token: Token) -> str:
+        """What is written in the token's place. Lines share tokens: see language/shapes.py."""
+        return self.text[token.start_pos : token.end_pos]
+
     def span(self, token: Token) -> Span:
         return self.span_at(token.column or 1, len(token))
 
@@ -45,13 +50,16 @@ class Line:
         """The name that a bare or quoted token of our language stands for."""
         if token.type == "STRING":
             return located(self._unquote(token), self.span(token))
-        if token in RESERVED:
-            hint = f"to use it as a name, write {in_quotes(token)}"
-            raise SpecError(f"{cite(token)} is a reserved word", self.span(token), hint)
-        return located(token, self.span(token))
+        if (word := self.text_of(token)) in RESERVED:
+            hint = f"to use it as a name, write {in_quotes(word)}"
+            raise SpecError(f"{cite(word)} is a reserved word", self.span(token), hint)
+        name = _Word(word)
+        name.line, name.column = self, token.column or 1
+        return name
 
     def _unquote(self, token: Token) -> str:
-        body = _ESCAPE_OR_QUOTE.sub(lambda match: _AS_JSON.get(match[0], match[0]), token[1:-1])
+        quoted = self.text_of(token)[1:-1]
+        body = _ESCAPE_OR_QUOTE.sub(lambda match: _AS_JSON.get(match[0], match[0]), quoted)
         try:
             text: str = json.loads(f'"{body}"', strict=False)
             text.encode()  # Fails on half of a surrogate pair.
@@ -62,6 +70,18 @@ class Line:
                 r"the escapes are JSON's and \'; write \\ for a backslash",
             ) from None
         return text
+
+
+class _Word(Located):
+    """A bare name. Most are never pointed at, so its span waits until it is asked for."""
+
+    __slots__ = ("column", "line")
+    line: Line
+    column: int
+
+    @cached_property
+    def span(self) -> Span | None:  # type: ignore[override]
+        return self.line.span_at(self.column, len(self))
 
 
 def all_lines(text: str, file: str) -> Iterator[Line]:

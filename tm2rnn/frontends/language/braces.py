@@ -41,7 +41,7 @@ class _Expression(NamedTuple):
 def built_name(line: Line, token: Token, bindings: Bindings, *, is_weight: bool = False) -> Located:
     """The token, with each pair of braces replaced by its value. In a weight, `/` is exact."""
     parts, operations = [], _EXACT_OPERATIONS if is_weight else _OPERATIONS
-    pieces = _pieces(line, str(token), token.column or 1)
+    pieces = _pieces(line, token)
     for piece in pieces:
         if isinstance(piece, str):
             parts.append(piece)
@@ -60,19 +60,23 @@ def built_name(line: Line, token: Token, bindings: Bindings, *, is_weight: bool 
 
 def is_negative(line: Line, token: Token, bindings: Bindings) -> bool:
     """Whether the token is one pair of braces, with a value below 0."""
-    first, *rest = _pieces(line, str(token), token.column or 1)
+    first, *rest = _pieces(line, token)
     return not rest and isinstance(first, _Expression) and _evaluate(first, bindings) < 0
 
 
 def terms_in(line: Line, token: Token) -> list[str]:
     """The numbers, variables and operators between the token's braces."""
-    pieces = _pieces(line, str(token), token.column or 1)
+    pieces = _pieces(line, token)
     return [item for piece in pieces if isinstance(piece, _Expression) for item in piece.postfix]
 
 
-@lru_cache(maxsize=1_024)
-def _pieces(line: Line, text: str, column: int) -> tuple[str | _Expression, ...]:
-    """A name's literal text and expressions. The cache serves all the copies of one line."""
+def _pieces(line: Line, token: Token) -> tuple[str | _Expression, ...]:
+    """A name's literal text and expressions."""
+    return _split(line, line.text_of(token), token.column or 1)
+
+
+@lru_cache(maxsize=1_024)  # It serves all the copies of one line.
+def _split(line: Line, text: str, column: int) -> tuple[str | _Expression, ...]:
     if len(text) > limits.BRACES_WIDTH:
         message = f"this name is past the limit of {limits.BRACES_WIDTH:,} characters with braces"
         raise SpecError(message, line.span_at(column, len(text)))

@@ -22,7 +22,9 @@ def resolve(line: Line, token: Token, bindings: Bindings) -> Located:
     if token.type == "BUILT":
         return built_name(line, token, bindings)
     # A quoted token still has its quotes here, so it never matches a variable.
-    return bindings[token.value] if token.value in bindings else line.name(token)
+    if bindings and (word := line.text_of(token)) in bindings:
+        return bindings[word]
+    return line.name(token)
 
 
 def natural_number(text: Located) -> int:
@@ -82,7 +84,7 @@ def repeats(line: Line, loops: Sequence[Node]) -> Iterator[Bindings]:
             continue
         variable, *items = loops[len(outer)].children
         values = reversed(list(_values(line, items, outer)))
-        unfinished += ({**outer, variable.value: value} for value in values)
+        unfinished += ({**outer, line.text_of(variable): value} for value in values)
 
 
 def _refuse_too_many_terms(line: Line, loops: Sequence[Node], copies: int) -> None:
@@ -112,7 +114,7 @@ def _varies(line: Line, item: Node, variables: Collection[str]) -> bool:
     return any(
         term in variables
         for bound in item.children
-        for term in (terms_in(line, bound) if bound.type == "BUILT" else [bound.value])
+        for term in (terms_in(line, bound) if bound.type == "BUILT" else [line.text_of(bound)])
     )
 
 

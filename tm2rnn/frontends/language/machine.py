@@ -14,9 +14,9 @@ from tm2rnn.frontends.language.loops import (
     repeats,
     resolve,
 )
-from tm2rnn.frontends.language.machine_hints import explain
 from tm2rnn.frontends.language.rules import RuleReader
-from tm2rnn.frontends.language.syntax import Node, parse_line, subtrees
+from tm2rnn.frontends.language.shapes import parse_machine_line
+from tm2rnn.frontends.language.syntax import Node, subtrees
 from tm2rnn.frontends.text import Definitions, Line
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import DEFAULT_EPSILON, Clause, Counter, Example, Queue, Stack, Store, Tape
@@ -92,7 +92,7 @@ class _Statements:
         _check_raw_size(lines)
         kind = lines[0].first_word()
         for line in lines:
-            statement = parse_line("machine", line, explain)
+            statement = parse_machine_line(line)
             if (needed := _ONLY_IN.get(statement.data, kind)) != kind:
                 raise SpecError(
                     f"'{statement.data}' has no meaning in a '{kind}' spec",
@@ -104,7 +104,8 @@ class _Statements:
             hint = f"begin the spec with '{kind} NAME'"
             raise SpecError("this spec begins with a rule, and has no name", kind.span, hint)
         if "initial" not in self.single:
-            states = (node.children[0] for _, node in self._repeatable if node.data == "rule")
+            rules = ((line, node) for line, node in self._repeatable if node.data == "rule")
+            states = (line.text_of(rule.children[0]) for line, rule in rules)
             hint = f"add a line such as 'start {next(states, 'STATE')}'"
             raise SpecError("this machine has no start state", kind.span, hint)
         _check_expanded_size(self._repeatable)
