@@ -9,10 +9,14 @@ from hypothesis import HealthCheck, settings
 from typer.testing import CliRunner
 
 from tm2rnn.cli.main import app
+from tm2rnn.core.warmup import Warmup
 
 # Tests run side by side, so each keeps to one thread.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
     os.environ.setdefault(variable, "1")
+
+# Tests are small jobs, and would otherwise reach the compiled loops only by the luck of timing.
+Warmup.seconds_before_loading = Warmup.seconds_before_compiling = 0
 
 settings.register_profile(
     "quick",

@@ -1,12 +1,13 @@
 """Interpreter, stack machine, circuit and network agree on random machines."""
 
 import pytest
-from hypothesis import assume, settings, strategies as st
+from hypothesis import settings, strategies as st
 
 import tm2rnn
 from tests.support.generators import given_afresh, machine_runs
-from tm2rnn.specs.interpreters.machine import Interpreter, starting_contents
-from tm2rnn.specs.interpreters.rule_arrays import CompiledInterpreter
+from tm2rnn.core.configuration import Configuration
+from tm2rnn.specs.interpreters.machine import Interpreter
+from tm2rnn.specs.interpreters.table_memory import TableRun
 
 
 @pytest.mark.parametrize("optimize", [True, False])
@@ -43,25 +44,23 @@ def test_long_runs_on_the_kernel_end_where_the_interpreter_does(optimize, run):
 
 def test_the_table_interpreter_runs_on_past_the_edge_of_its_room():
     machine = tm2rnn.parse("machine m\nstack s over a\nstart q\nq -> q, push s a, push s a, pop s")
-    table = CompiledInterpreter(machine)
-    table.load("q", {"s": ()})
+    table = TableRun(machine, Configuration("q", None, {"s": ()}))
 
-    assert table.run(5_000) == 5_000
+    assert len(table.advance(5_000)) == 5_000
+    assert table.configuration().stores == {"s": ("a",) * 5_000}
 
 
 @given_afresh(machine_runs())
 def test_the_table_interpreter_matches_the_plain_one(run):
     machine, word, head = run
-    assume(not machine.has_queue)
-    start = machine.read_input(word, head)
-    plain, table = Interpreter.starting(machine, start), CompiledInterpreter(machine)
-    table.load(machine.start, starting_contents(machine, start))
+    plain = Interpreter.starting(machine, machine.read_input(word, head))
+    table = TableRun(machine, plain.configuration())
 
     # The last stretch is long enough to outgrow the table interpreter's memory.
     for stretch in [0, *[1] * 30, 7, 5_000]:
-        assert table.run(stretch) == sum(plain.step() for _ in range(stretch))
-        now = plain.configuration()
-        assert (table.state, table.contents()) == (now.state, now.stores)
+        assert len(table.advance(stretch)) == sum(plain.step() for _ in range(stretch))
+        now, found = plain.configuration(), table.configuration()
+        assert (found.state, found.stores) == (now.state, now.stores)
 
 
 def test_the_random_machines_run_long_and_pop_deep():

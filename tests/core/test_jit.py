@@ -11,17 +11,12 @@ import pytest
 from numba.core import caching, config
 
 CALLER = """
-import callee
-from tm2rnn.core.jit import compiled, source_digest
+from callee import answer
+from tm2rnn.core.jit import compiled
 
-def keyed_on(sources):
-    @compiled
-    def call():
-        _ = sources
-        return callee.answer() + {}
-    return call
-
-call = keyed_on(source_digest(callee))
+@compiled
+def call():
+    return answer() + {}
 """
 CALLEE = "from tm2rnn.core.jit import inlined\n@inlined\ndef answer(): return {}"
 
@@ -114,11 +109,14 @@ def test_code_still_runs_with_nowhere_to_cache_it(folder, monkeypatch):
 
 WITHOUT_JIT = """
 import numba, tm2rnn
-from tm2rnn.core.jit import compiled, trailing_zeros
+from tm2rnn.core.jit import compiled
+from tm2rnn.core.warmup import Warmup
+
+Warmup.seconds_before_loading = Warmup.seconds_before_compiling = 0
 
 @compiled
 def in_machine_words(number):
-    return min(number * number, 7) + trailing_zeros(number)
+    return min(number * number, 7) + 32
 
 def theirs(): pass
 

@@ -12,14 +12,15 @@ from hypothesis import given, settings, strategies as st
 
 import tm2rnn
 from tests.support.backends import PLACES, dyadics, everywhere, layers
+from tests.support.engine import steps_in_python
 from tests.support.networks import LATE_FAULT, as_data, as_network, nudged
 from tests.support.samples import sample
 from tm2rnn import strategies
 from tm2rnn.core.affine import Affine
 from tm2rnn.runtime.backends.arrays import library, on_numpy, on_torch
-from tm2rnn.runtime.backends.base import Tokens, finish
+from tm2rnn.runtime.backends.arrays.backend import Arrays
+from tm2rnn.runtime.backends.base import FinalState, Tokens, finish
 from tm2rnn.runtime.backends.config import BackendConfig, choose_backend
-from tm2rnn.verify.check.checkers.lockstep import LockstepChecker
 
 ANY_LAYER = st.one_of(layers(dyadics(*each)) for each in [(2, 2), (8, 12), (30, 3), (130, 140)])
 
@@ -74,13 +75,25 @@ def test_every_back_end_runs_and_scores_as_the_reference_does(place, spec, optim
 @everywhere
 @settings(max_examples=80)
 @given(spec=strategies.specs(dyadic=True), data=st.data())
-def test_a_correct_network_is_confirmed_on_the_device_alone(place, spec, data):
+def test_a_correct_network_needs_no_step_in_python(place, spec, data):
     words = data.draw(st.lists(strategies.inputs(spec), min_size=1, max_size=5))
     expected = tm2rnn.check(spec, inputs=words, max_steps=150)
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.delattr(LockstepChecker, "_run")
+    with steps_in_python() as taken_over:
         assert tm2rnn.check(spec, inputs=words, max_steps=150, **place) == expected
+    # Python reads the result of a circuit's run.
+    assert isinstance(spec, tm2rnn.Circuit) or not taken_over
+
+
+@everywhere
+def test_a_back_end_that_ends_in_another_state_fails_the_check(place, monkeypatch):
+    monkeypatch.setattr(
+        Arrays, "finish", lambda _, initials, *rest: [FinalState(0, dict)] * len(initials)
+    )
+
+    found = tm2rnn.check(sample("bb4"), dtype="float64", max_steps=9, **place).divergence
+
+    assert (found.step, found.what) == (9, "state")
 
 
 @everywhere

@@ -5,7 +5,7 @@ from typing import Any
 
 from tm2rnn.core.errors import InputError
 
-_DISTRIBUTIONS = {"distributed": "'dask[distributed]'"}
+_DISTRIBUTIONS = {"distributed": "'dask[distributed]'", "numba_cuda": "'numba-cuda[cu13]'"}
 
 
 def require_extra(module: str, purpose: str) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from hashlib import sha256
 from pickle import loads
-from typing import Any
+from typing import Any, cast
 
 import numba
 from numba.core import caching, serialize
@@ -17,11 +17,19 @@ class ChecksummedCache(caching.FunctionCache):
     source, which a full disk leaves in place after the index has been rewritten.
     """
 
-    __init__: Callable[..., None]
-    _index_key: Callable[..., object]
+    def __init__(self, function: Callable[..., object], digest: str) -> None:
+        """`digest` stands for the source of the function and of all that it calls."""
+        cast(Any, super()).__init__(function)
+        self._digest = digest
+
+    @property
+    def is_hit(self) -> bool:
+        """Whether the index lists code for this source."""
+        with suppress(Exception):
+            return any(self._digest in key for key in self._cache_file._load_index())
+        return False
 
     def load_overload(self, sig: object, target_context: Any) -> object:
-        target_context.refresh()
         key = self._key(sig, target_context.codegen())
         try:
             if (entry := self._cache_file.load(key)) is None:
@@ -40,9 +48,9 @@ class ChecksummedCache(caching.FunctionCache):
             self._impl.locator.ensure_cache_path()
             self._cache_file.save(key, (self._checksum(key, code), code))
 
-    def _key(self, signature: object, codegen: object) -> str:
+    def _key(self, signature: object, codegen: Any) -> str:
         """The key is text, since unpickling a damaged Numba type would register it for good."""
-        return repr(self._index_key(signature, codegen))
+        return repr((signature, codegen.magic_tuple(), self._digest))
 
     def _checksum(self, key: str, code: bytes) -> bytes:
         origin = numba.__version__, self._impl.locator.get_source_stamp(), key

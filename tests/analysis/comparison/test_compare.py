@@ -115,14 +115,14 @@ def test_the_start_state_tells_input_symbols_from_markers(symbols, rules, kept):
     assert result.alphabet == list(kept)
 
 
-def test_a_growing_queue_gets_few_steps_unless_asked():
+def test_a_growing_queue_gets_as_many_steps_as_any_other_store():
     looping = tm2rnn.parse(
         "machine m\nqueue q over 0 1\nstart s\naccept f\ns, q empty -> f\n"
         "s, q = 0 -> s, pop q, push q 0, push q 1\ns, q = 1 -> s, pop q, push q 0"
     )
     pair = sample("flare-even-pairs"), looping
 
-    assert row(*pair, max_length=3).note == 'it ran out of steps on "0", at a limit of 2,000'
+    assert row(*pair, max_length=3).note == 'it ran out of steps on "0", at a limit of 1,000,000'
     assert row(*pair, max_length=1, max_steps=2100).note.endswith("a limit of 2,100")
 
 

@@ -13,7 +13,7 @@ import pytest
 import tm2rnn
 from tests.support.edited_networks import recorded
 from tests.support.samples import sample
-from tm2rnn.analysis.views.page import build, expected
+from tm2rnn.analysis.views.page import build
 from tm2rnn.analysis.views.playback import replay
 
 SAMPLES = [each.name for each in tm2rnn.list_samples().samples]
@@ -172,8 +172,7 @@ def test_a_network_from_another_spec_is_marked_where_check_finds_it_wrong(cli):
     assert "parts from its spec at step 3" in Path("run.html").read_text("utf-8")
 
 
-def test_a_long_run_keeps_its_start_and_end_and_says_so(monkeypatch):
-    monkeypatch.setattr(expected, "_MAX_PLAIN_STEPS", 1_000)
+def test_a_long_run_keeps_its_start_and_end_and_says_so():
     result = tm2rnn.show(sample("bb5"), max_steps=60_000)
 
     frames = recorded(result)["frames"]

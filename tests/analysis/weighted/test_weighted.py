@@ -15,7 +15,7 @@ from tests.support.networks import as_data, as_network
 from tests.support.plain_network import read_outs
 from tests.support.samples import sample
 from tm2rnn.analysis.weighted import sampling
-from tm2rnn.runtime.backends.kernel import run as kernel_run
+from tm2rnn.runtime.backends.kernel import compiled, run as kernel_run
 
 
 def network(*lines):
@@ -85,7 +85,8 @@ def test_scores_are_right_to_the_last_bits(circuit, random):
 def test_strings_may_straddle_the_kernels_recordings(monkeypatch):
     words = ["a" * n + "b" * n for n in range(30)]
     whole = tm2rnn.score(sample("anbn"), words)
-    monkeypatch.setattr(kernel_run, "_VALUES_PER_RECORDING", 50)
+    monkeypatch.setattr(compiled, "_VALUES_PER_RECORDING", 200)
+    monkeypatch.setattr(kernel_run, "_TOKENS_PER_THREAD", 50)
 
     assert tm2rnn.score(sample("anbn"), words) == whole
 

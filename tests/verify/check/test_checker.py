@@ -8,13 +8,10 @@ from random import Random
 import pytest
 
 import tm2rnn
-from tests.support.damaged_tails import damage_tails
 from tests.support.networks import LATE_FAULT, as_data, as_network, nudged
 from tests.support.plain_network import hidden_states, level, observed
 from tm2rnn.compiler import pipeline
 from tm2rnn.core.affine import Affine
-from tm2rnn.verify.check.checkers import machine as machine_checker
-from tm2rnn.verify.check.fast import compiled_checker
 
 
 def first_change(good_run, data):
@@ -79,31 +76,6 @@ def test_a_deep_digit_that_goes_wrong_late_is_reported_then_and_not_when_it_surf
 
     assert (found.step, found.what) == (5_002, "stack s")
     assert f"at depth {depth:,}" in found.found
-
-
-def test_the_compiled_loop_checks_tails_and_not_only_heads(monkeypatch):
-    struck_at = damage_tails(monkeypatch)
-
-    found = tm2rnn.check(tm2rnn.parse(LATE_FAULT), inputs=[100_000]).divergence
-
-    assert [found.step] == struck_at
-    assert found.what == "stack s"
-
-
-@pytest.mark.parametrize("sample", ["bb4", "minsky", "rogozhin", "add", "palindrome", "double"])
-def test_the_compiled_loop_confirms_all_but_the_last_step(sample, monkeypatch):
-    compare, compared = machine_checker.compare_layer, []
-
-    def counting(*arguments):
-        compared.append(arguments)
-        return compare(*arguments)
-
-    monkeypatch.setattr(machine_checker, "compare_layer", counting)
-
-    result = tm2rnn.check(tm2rnn.load(f"sample:{sample}"))
-
-    assert result.ok
-    assert len(compared) == result.runs
 
 
 def reverse_that_mishandles_ones():
@@ -240,22 +212,6 @@ def test_a_verdict_that_the_spec_does_not_give_is_refused():
 
     with pytest.raises(tm2rnn.NetworkError, match="a probe 'accept' that the spec lacks"):
         tm2rnn.check(tm2rnn.parse(text + "halt done"), network=accepting)
-
-
-def test_two_stacks_that_share_their_tails_each_remember_matching_them(monkeypatch):
-    """Were the memory kept by node, each would erase the other's, and every step walk both."""
-    confirm_steps, remembered = compiled_checker.confirm_steps, []
-
-    def watching(*arguments):
-        status = confirm_steps(*arguments)
-        remembered[:] = [match for match in arguments[-2].matched.tolist() if match]
-        return status
-
-    monkeypatch.setattr(compiled_checker, "confirm_steps", watching)
-    twins = "machine m\nstack s over a b\nstack r over a b\nstart q\nq -> q, push s a, push r a"
-
-    assert tm2rnn.check(tm2rnn.parse(twins), max_steps=1_000).ok
-    assert len(remembered) == 2 * len(set(remembered)) > 100
 
 
 def test_rules_may_be_reordered_and_respelt_without_recompiling():

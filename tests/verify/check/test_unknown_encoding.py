@@ -7,7 +7,7 @@ import pytest
 import tm2rnn
 from tm2rnn.core.affine import combine
 from tm2rnn.ir.layout.encodings.positional import PositionalStack
-from tm2rnn.verify.check.fast import compiled_checker, machine_batches
+from tm2rnn.verify.check.fast import engine
 
 
 class Doubled(PositionalStack):
@@ -31,8 +31,7 @@ def claiming_to_double_its_input(network, factor):
 @pytest.mark.parametrize("backend", ["kernel", "numpy"])
 @pytest.mark.parametrize(("factor", "verdict"), [(2, "ok"), (1, "diverged")])
 def test_the_encoding_itself_decides_what_is_right(backend, factor, verdict, monkeypatch):
-    monkeypatch.delattr(compiled_checker.CompiledChecker, "confirm")
-    monkeypatch.delattr(machine_batches.MachineBatchChecker, "_confirm_batch")
+    monkeypatch.delattr(engine.Engine, "batches")
     spec = tm2rnn.load("sample:reverse")
     network = claiming_to_double_its_input(tm2rnn.compile(spec), factor)
 

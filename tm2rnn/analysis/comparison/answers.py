@@ -5,8 +5,6 @@ from enum import Enum, auto
 from typing import Literal, NamedTuple, TypeAlias
 
 from tm2rnn.core.inputs import Word
-from tm2rnn.ir.layout.encodings.positional import PositionalQueue
-from tm2rnn.ir.network.model import Network
 
 Aspect: TypeAlias = Literal["accept", "output"]
 
@@ -42,10 +40,4 @@ class Outcome(NamedTuple):
     """Estimated in steps of a small network. Unlike time, this is the same on every computer."""
 
 
-SYMBOL_COST, QUEUE_STEP_COST = 10, 150
-
-
-def has_slow_queue(network: Network) -> bool:
-    """A positional queue changes at both ends of one number, so its steps slow as it grows."""
-    stores = network.layout.stores if network.layout else ()
-    return any(isinstance(store.encoding, PositionalQueue) for store in stores)
+SYMBOL_COST = 10

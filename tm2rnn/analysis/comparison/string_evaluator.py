@@ -2,18 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache, cached_property
+from functools import cached_property
 
 from tm2rnn.analysis.comparison.alphabets import BLANK, non_digit_blank
 from tm2rnn.analysis.comparison.answers import (
-    QUEUE_STEP_COST,
     SYMBOL_COST,
     Answer,
     Aspect,
     NoAnswer,
     Outcome,
     Question,
-    has_slow_queue,
 )
 from tm2rnn.analysis.comparison.evaluators.machine_runner import MachineRunner
 from tm2rnn.analysis.comparison.traits import has_output, traits_of
@@ -25,7 +23,8 @@ from tm2rnn.core.names import cite
 from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, extend_alphabets
-from tm2rnn.runtime.scoring.positions import PositionReader, choose_for
+from tm2rnn.runtime.backends.config import BackendConfig
+from tm2rnn.runtime.scoring.positions import PositionReader
 
 
 class StringEvaluator:
@@ -40,13 +39,16 @@ class StringEvaluator:
         self._spelling = {symbol: symbol for symbol in self.network.signature.symbols}
         if blank := non_digit_blank(self.network.input_store):
             self._spelling.setdefault(BLANK, blank)
-        self._reader = cache(lambda backend: PositionReader(self.network, backend))
         self._known: dict[Word, Outcome] = {}
 
     @cached_property
     def runner(self) -> MachineRunner:
         machine = traits_of(self.target).machine
         return MachineRunner(self.network, self.question, machine.helper_stores if machine else ())
+
+    @cached_property
+    def _reader(self) -> PositionReader:
+        return PositionReader(self.network, BackendConfig())
 
     def answers(self, words: Sequence[Word]) -> list[Answer]:
         signature, spelling = self.network.signature, self._spelling
@@ -74,15 +76,14 @@ class StringEvaluator:
         return [f"{who} has no symbol {cite(x)}" for x in word if x not in self._spelling][:1]
 
     def _read_tokens(self, words: Sequence[Word]) -> Iterator[Outcome]:
-        positions = self._reader(choose_for(self.network, words)).read(words)
-        token_cost = QUEUE_STEP_COST if has_slow_queue(self.network) else SYMBOL_COST
+        positions = self._reader.read(words)
         for at, last in enumerate(positions.last()):
             answer: Answer = NoAnswer.NO_VERDICT
             if last and last.accepted is not None:
                 answer = last.accepted
             if self.question.on == "output" and (answer is True or not self.question.members_only):
                 answer = tuple(x.output for x in positions[at][1:] if x and x.output is not None)
-            yield Outcome(answer, token_cost * len(words[at]))
+            yield Outcome(answer, SYMBOL_COST * len(words[at]))
 
 
 def require_aspect(network: Network, on: Aspect) -> None:

@@ -12,7 +12,8 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import Word, has_long_symbol
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
-from tm2rnn.runtime.scoring.positions import PositionReader, Positions, choose_for
+from tm2rnn.runtime.backends.config import BackendConfig
+from tm2rnn.runtime.scoring.positions import PositionReader, Positions
 
 
 class Grade(NamedTuple):
@@ -54,8 +55,7 @@ class Grader:
 
     @cached_property
     def _positions(self) -> Positions:
-        reader = PositionReader(self._network, choose_for(self._network, self._words))
-        return reader.read(self._words)
+        return PositionReader(self._network, BackendConfig()).read(self._words)
 
     def has_answer(self, at: int) -> bool:
         """False if the network is a machine's, and ran out of steps."""

@@ -9,7 +9,8 @@ import numpy as np
 from tm2rnn.analysis.evaluation.models import Floats
 from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.ir.network.model import Network
-from tm2rnn.runtime.scoring.positions import PositionReader, choose_for
+from tm2rnn.runtime.backends.config import BackendConfig
+from tm2rnn.runtime.scoring.positions import PositionReader
 
 _TOLERANCE = 0.01
 """How far from 1 a row of probabilities may sum. This is enough for a 16-bit type."""
@@ -43,7 +44,7 @@ class TrueDistributions:
     def __init__(
         self, network: Network, words: Sequence[Sequence[str]], tokens: Sequence[str]
     ) -> None:
-        found = PositionReader(network, choose_for(network, words), "chances").read(words)
+        found = PositionReader(network, BackendConfig(), "chances").read(words)
         self._positions, self._tokens = found, tokens
         number = {token: at for at, token in enumerate(tokens)}
         columns = [number[token] for token in (*network.alphabet, BOUNDARY)]

@@ -22,7 +22,6 @@ from tm2rnn.ir.network.model import Network, require_unbounded
 from tm2rnn.ir.spec import Spec
 from tm2rnn.runtime.backends.config import BackendName, Dtype, choose_backend
 from tm2rnn.runtime.progress import Progress
-from tm2rnn.runtime.scoring.positions import choose_for
 from tm2rnn.specs.parts import Weight, exact_option
 
 
@@ -52,7 +51,6 @@ def score(
         require_verdicts(network)
     if not network.signature.is_machine:
         words = [each.symbols for each in read_inputs(network, strings)]
-        config = choose_for(network, words, backend, device, dtype)
         result = score_tokens(network, words, per_token, config, progress)
     elif per_token:
         raise InputError(

@@ -17,6 +17,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, cast
 
+from tm2rnn.core.threads import usable_cores
 from tm2rnn.core.workers.base import (
     TASKS_PER_WORKER,
     Pending,
@@ -38,6 +39,7 @@ class Processes:
         self.capacity = TASKS_PER_WORKER * jobs
         self._threads = ThreadPoolExecutor(jobs)
         self._worker_of_thread: dict[int, _Worker] = {}
+        self._cores_each = max(usable_cores() // jobs, 1)
         self._starting = threading.Lock()
         self._is_closed = False
 
@@ -53,7 +55,7 @@ class Processes:
             if worker and worker.process.poll() is not None:
                 worker.stop()
                 worker = None
-            worker = self._worker_of_thread[thread] = worker or _Worker()
+            worker = self._worker_of_thread[thread] = worker or _Worker(self._cores_each)
             return worker
 
     def close(self) -> None:
@@ -67,12 +69,13 @@ class Processes:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, cores: int) -> None:
+        defaults = _ONE_THREAD | {"NUMBA_NUM_THREADS": str(cores)}
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=_ONE_THREAD | os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=defaults | os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             # Ctrl-C at a terminal is for the caller alone, who then stops the workers.
             start_new_session=True,
         )

@@ -24,7 +24,7 @@ from tm2rnn.ir.network.model import Network, initial_on
 from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.results import held_in
 from tm2rnn.runtime.runner import Runner, RunPlan
-from tm2rnn.runtime.scoring.positions import Position, PositionReader, choose_for
+from tm2rnn.runtime.scoring.positions import Position, PositionReader
 from tm2rnn.specs.interpreters.machine import Interpreter
 from tm2rnn.specs.interpreters.prefixes import (
     STUCK,
@@ -116,14 +116,12 @@ class _TokenSource(Source):
         }
         super().__init__(spec, network, has)
         self.alphabet, self._no_output = spec.alphabet, unused_name("_", outputs)
-        self._reader: PositionReader | None = None
+        self._reader = PositionReader(self._network, BackendConfig(), "viable")
 
     def rejects(self, word: Word) -> bool:
         return not self._interpreter.read(word)[-1].accepted
 
     def label(self, words: Sequence[Word]) -> Iterator[Lines]:
-        if self._reader is None:
-            self._reader = PositionReader(self._network, choose_for(self._network, words), "viable")
         as_position = cache(self._as_position)
         for word, found in zip(words, self._reader.read(words), strict=True):
             expected = list(map(as_position, prefixes := self._interpreter.read(word)))

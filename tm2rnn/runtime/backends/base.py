@@ -4,7 +4,7 @@ A back end is prepared with the weights and some *read-outs*, which are affine f
 state. It computes the read-outs as further rows of W, and is not told what they mean.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol, TypeAlias, runtime_checkable
 
 from tm2rnn.core.affine import Vector
@@ -33,6 +33,10 @@ class Tokens(NamedTuple):
 
     def at(self, step: int) -> int:
         return self.first[step] if step < len(self.first) else self.padding
+
+    def after(self, step: int) -> "Tokens":
+        """The tokens of a run that starts from this step."""
+        return self._replace(first=self.first[step:]) if step else self
 
 
 class Recording(NamedTuple):
@@ -80,7 +84,7 @@ class Batched(Protocol):
         until: int,
         watch: bool,
         report: Callable[[int], object],
-    ) -> Sequence[FinalState]: ...
+    ) -> Iterable[FinalState]: ...
 
 
 def finish(
@@ -98,7 +102,31 @@ def finish(
         return
     steps = 0
     for run in map(backend.start, initials, tokens):
-        while run.steps < until and not run.advance(until, watch=watch):
-            report(steps + run.steps)
+        yield finish_run(run, until, watch, after(steps, report))
         steps += run.steps
-        yield FinalState(run.steps, run.hidden)
+
+
+def finish_run(run: Run, until: int, watch: bool, report: Callable[[int], object]) -> FinalState:
+    while run.steps < until and not run.advance(until, watch=watch):
+        report(run.steps)
+    return FinalState(run.steps, run.hidden)
+
+
+def after(steps: int, report: Callable[[int], object]) -> Callable[[int], object]:
+    """A report that counts on from so many steps."""
+    return lambda more: report(steps + more)
+
+
+class Resumed:
+    """A run that starts from the hidden state of a later step."""
+
+    def __init__(self, backend: Backend, hidden: Vector[int], tokens: Tokens, step: int) -> None:
+        self._run = backend.start(hidden, tokens.after(step))
+        self._origin, self.hidden = step, self._run.hidden
+
+    @property
+    def steps(self) -> int:
+        return self._origin + self._run.steps
+
+    def advance(self, until: int, *, watch: bool = False) -> bool:
+        return self._run.advance(until - self._origin, watch=watch)

@@ -12,6 +12,7 @@ from tm2rnn.ir.network.weights import Weights
 from tm2rnn.runtime.backends.base import Backend
 
 if TYPE_CHECKING:
+    from tm2rnn.core.devices import Device
     from tm2rnn.runtime.backends.arrays.library import Library
 
 BackendName: TypeAlias = Literal["kernel", "reference", "numpy", "torch"]
@@ -47,6 +48,16 @@ class BackendConfig:
         from tm2rnn.runtime.backends.reference import Reference
 
         return Reference(weights, read_outs)
+
+    def compiled_device(self) -> "Device":
+        """Where the compiled loops of a check run."""
+        if self.device == "cpu":
+            from tm2rnn.core.devices import CPU
+
+            return CPU
+        from tm2rnn.core.cuda import Cuda
+
+        return Cuda(self.device)
 
     def library(self) -> "Library":
         if self.name == "numpy":

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 
 from tm2rnn.core.affine import Affine
 from tm2rnn.core.exact import Rational, as_key
-from tm2rnn.ir.layout.encodings.positional import PositionalQueue
 from tm2rnn.ir.network.model import Network
-from tm2rnn.runtime.backends.config import BackendConfig, BackendName, Dtype, choose_backend
+from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.initial_state import token_stream
-from tm2rnn.runtime.prepare import can_hold, overflow_of, prepare
+from tm2rnn.runtime.prepare import overflow_of, prepare
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.results import output_of, verdict_of
 from tm2rnn.runtime.scoring.features import FactoredLogits
@@ -27,8 +26,6 @@ Detail: TypeAlias = Literal["verdicts", "viable", "chances"]
 
 _ZERO: Affine[int] = Affine({})
 _CACHED_ROWS = 2**16
-# Within these sizes, NumPy has finished by the time that the kernel has loaded.
-_SHORT_STRING, _LITTLE_WORK = 100, 10**8
 
 
 class Position(NamedTuple):
@@ -67,27 +64,6 @@ class Positions:
     def last(self) -> list[Position | None]:
         """Each string's final position, which holds its verdict."""
         return list(map(self.distinct.__getitem__, self.which[self.starts[1:] - 1].tolist()))
-
-
-def choose_for(
-    network: Network,
-    strings: Sequence[Sequence[str]],
-    backend: BackendName | None = None,
-    device: str | None = None,
-    dtype: Dtype = "exact",
-) -> BackendConfig:
-    """Like `choose_backend`, but defaults to NumPy if that would read these strings sooner."""
-    config, arrays = choose_backend(backend, device, dtype), BackendConfig("numpy")
-    if backend or config.is_batched:
-        return config
-    lengths = [len(string) + 1 for string in strings]
-    is_small = (
-        max(lengths, default=0) <= _SHORT_STRING and sum(lengths) * network.nonzeros <= _LITTLE_WORK
-    )
-    # A long positional queue needs two tails in one sum, which sends the kernel to big numbers.
-    stores = network.layout.stores if network.layout else ()
-    slows_kernel = any(isinstance(store.encoding, PositionalQueue) for store in stores)
-    return arrays if (is_small or slows_kernel) and can_hold(network, arrays) else config
 
 
 class PositionReader:

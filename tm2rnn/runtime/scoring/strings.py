@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tm2rnn.core.exact import Rational
 from tm2rnn.ir.network.model import Network
@@ -16,8 +16,6 @@ from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.results import verdict_of
 from tm2rnn.runtime.scoring.features import FactoredLogits
 
-_VERDICTS = (None, False, True)
-
 
 class Scored(NamedTuple):
     log_weight: float
@@ -27,12 +25,19 @@ class Scored(NamedTuple):
 def score_strings(
     network: Network, strings: Sequence[Sequence[str]], backend: BackendConfig, report: Progress
 ) -> list[Scored | None]:
-    """A score for each string, or None if floats might have rounded or a store overflowed.
+    """A score for each string, or None if floats might have rounded or a store overflowed."""
+    return score_stream(network, token_stream(network, strings), backend, report) if strings else []
 
-    Each token's log probability is right to a float's last bit, and fsum adds them without drift.
+
+def score_stream(
+    network: Network, stream: Sequence[int], backend: BackendConfig, report: Progress
+) -> list[Scored | None]:
+    """The same, for strings that `token_stream` has numbered.
+
+    Each token's log probability is right to a float's last bit, and their sum does not drift.
     """
-    stream, end = token_stream(network, strings), len(network.alphabet)
-    next_tokens = np.roll(stream, -1)  # The first `$` comes round to end the last string.
+    tokens, end = np.asarray(stream), len(network.alphabet)
+    bounds = np.append(np.flatnonzero(tokens == end), len(tokens))
     logits, accept = FactoredLogits(network.readouts.logits), network.readouts.accept
     overflow = [overflow_of(network)] if network.bounds else []
     recorder = prepare(network, backend, [*logits.features, *overflow, *filter(None, [accept])])
@@ -41,26 +46,44 @@ def score_strings(
     def logs_of(row: Sequence[Rational]) -> Sequence[float]:
         return unknown if overflow and row[len(logits.features)] else logits.softmax(row).float_logs
 
-    logs, verdicts, done = np.zeros(len(stream)), np.zeros(len(stream), np.int8), 0
+    totals: list[float] = []
+    verdicts: list[bool | None] = []
+    unsummed, done = [np.zeros(0)], 0
     recent: dict[int, tuple[object, Sequence[float]]] = {}
-    for rows, indices in recorder.record(network.initial, stream) if strings else ():
-        steps = slice(done, done := done + len(indices))
+    for rows, indices in recorder.record(network.initial, stream):
+        steps, start, done = np.asarray(indices, np.intp), done, done + len(indices)
         # Hashing many features is slow, so a row of the previous recording is known by its id.
         recent = {id(row): recent.get(id(row)) or (row, logs_of(row)) for row in rows}
         # The last entry of each table serves the steps whose index is UNKNOWN.
-        table = [*(recent[id(row)][1] for row in rows), unknown]
-        logs[steps] = np.array(table)[indices, next_tokens[steps]]
-        if accept:
-            codes = [*(_VERDICTS.index(verdict_of(row[-1])) for row in rows), 0]
-            verdicts[steps] = np.array(codes, np.int8)[indices]
+        table = np.array([*(recent[id(row)][1] for row in rows), unknown])
+        next_tokens = np.append(tokens[start + 1 : done + 1], end)[: len(steps)]
+        unsummed.append(table.take(steps * (end + 1) + next_tokens))
+        own = bounds[len(totals) : bounds.searchsorted(done, "right")]
+        if len(own) > 1:
+            logs, used = np.concatenate(unsummed), own[-1] - own[0]
+            totals += _sums_of_logs(logs[:used], own - own[0]).tolist()
+            unsummed = [logs[used:]]
+            of_row = [*(verdict_of(row[-1]) if accept else None for row in rows), None]
+            verdicts += map(of_row.__getitem__, steps[own[1:] - 1 - start].tolist())
         report(done)
+    scores = zip(totals, verdicts, strict=True)
+    return [None if math.isnan(total) else Scored(total, verdict) for total, verdict in scores]
 
-    bounds = np.cumsum([0, *(len(string) + 1 for string in strings)])
-    totals = (sum_of_logs(logs.data[start:stop]) for start, stop in pairwise(bounds.tolist()))
-    return [
-        None if math.isnan(total) else Scored(total, _VERDICTS[verdict])
-        for total, verdict in zip(totals, verdicts[bounds[1:] - 1].tolist(), strict=True)
-    ]
+
+def _sums_of_logs(logs: NDArray[np.float64], bounds: NDArray[np.intp]) -> NDArray[np.float64]:
+    """`sum_of_logs` between each two bounds. It may overwrite the logs.
+
+    Each log is split into a multiple of its sum's last bit, and those add up exactly, and the rest.
+    """
+    starts = bounds[:-1]
+    with np.errstate(all="ignore"):
+        rough = np.add.reduceat(logs, starts)
+        anchors = np.repeat(2 * rough, np.diff(bounds))
+        coarse = logs + anchors
+        coarse -= anchors
+        logs -= coarse
+        sums = np.add.reduceat(coarse, starts) + np.add.reduceat(logs, starts)
+    return np.where(np.isfinite(sums), sums, rough)
 
 
 def sum_of_logs(logs: Iterable[float]) -> float:

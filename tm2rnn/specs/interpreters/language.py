@@ -16,7 +16,7 @@ from tm2rnn.specs.interpreters.rules import (
 from tm2rnn.specs.language import Language
 
 
-class _Match(NamedTuple):
+class Match(NamedTuple):
     """A partial match: `taken` symbols into a run, with the values of earlier runs' variables."""
 
     run: int
@@ -32,7 +32,7 @@ class _Length(NamedTuple):
     stride: int
 
 
-Matches: TypeAlias = frozenset[_Match]
+Matches: TypeAlias = frozenset[Match]
 
 
 class LanguageInterpreter:
@@ -41,11 +41,11 @@ class LanguageInterpreter:
         self.alphabet = language.alphabet
         self.has_verdicts = True
         present = (block for block in language.blocks if block.constant or block.coefficients)
-        self._runs = [(symbol, list(run)) for symbol, run in groupby(present, lambda b: b.symbol)]
+        self.runs = [(symbol, list(run)) for symbol, run in groupby(present, lambda b: b.symbol)]
 
-    def _length(self, run: int, values: Mapping[str, int]) -> _Length:
+    def length(self, run: int, values: Mapping[str, int]) -> _Length:
         least, free, stride = 0, None, 0
-        for block in self._runs[run][1]:
+        for block in self.runs[run][1]:
             least += block.constant
             for name, coefficient in block.coefficients.items():
                 least += coefficient * values.get(name, self._language.lower_bounds.get(name, 0))
@@ -53,10 +53,10 @@ class LanguageInterpreter:
                     free, stride = name, stride + coefficient
         return _Length(least, free, stride)
 
-    def _onwards(self, match: _Match) -> Iterator[tuple[_Match, _Length | None]]:
+    def _onwards(self, match: Match) -> Iterator[tuple[Match, _Length | None]]:
         """The match, and each that follows by closing a run. The pattern's end has no length."""
-        while match.run < len(self._runs):
-            length = self._length(match.run, dict(match.values))
+        while match.run < len(self.runs):
+            length = self.length(match.run, dict(match.values))
             yield match, length
             raised, remainder = divmod(match.taken - length.least, length.stride or 1)
             if raised < 0 or remainder:
@@ -64,10 +64,10 @@ class LanguageInterpreter:
             values = match.values
             if length.free:
                 values += ((length.free, self._language.lower_bounds.get(length.free, 0) + raised),)
-            match = _Match(match.run + 1, 0, values)
+            match = Match(match.run + 1, 0, values)
         yield match, None
 
-    def _moves(self, matches: Matches) -> Iterator[tuple[str, _Match, str | None]]:
+    def _moves(self, matches: Matches) -> Iterator[tuple[str, Match, str | None]]:
         """Each token that can come next, where it leads, and the variable that it would raise."""
         for match, length in (each for start in sorted(matches) for each in self._onwards(start)):
             if length is None:
@@ -75,10 +75,10 @@ class LanguageInterpreter:
             elif length.free or match.taken < length.least:
                 beyond = match.taken - length.least
                 raised = length.free if beyond >= 0 and beyond % length.stride == 0 else None
-                yield self._runs[match.run][0], match._replace(taken=match.taken + 1), raised
+                yield self.runs[match.run][0], match._replace(taken=match.taken + 1), raised
 
     def start(self) -> Matches:
-        return frozenset([_Match(0, 0, ())])
+        return frozenset([Match(0, 0, ())])
 
     def after(self, matches: Matches, token: str) -> Matches:
         return frozenset(match for taken, match, _ in self._moves(matches) if taken == token)
@@ -110,13 +110,13 @@ class LanguageInterpreter:
         return len(matches)
 
     def distance_estimate(self, matches: Matches) -> int | None:
-        def owed(match: _Match) -> int:
+        def owed(match: Match) -> int:
             values = dict(match.values)
-            least, free, stride = self._length(match.run, values)
+            least, free, stride = self.length(match.run, values)
             if free and match.taken > least:
                 raised = -((least - match.taken) // stride)
                 values[free] = self._language.lower_bounds.get(free, 0) + raised
-            runs = range(match.run, len(self._runs))
-            return sum(self._length(run, values).least for run in runs) - match.taken
+            runs = range(match.run, len(self.runs))
+            return sum(self.length(run, values).least for run in runs) - match.taken
 
-        return min((owed(match) if self._runs else 0 for match in matches), default=None)
+        return min((owed(match) if self.runs else 0 for match in matches), default=None)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice, zip_longest
-from typing import NamedTuple, TypeAlias, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 from tm2rnn.core.affine import Affine, Key, Vector
 from tm2rnn.core.configuration import Configuration, Contents, TapeContents
@@ -10,6 +10,7 @@ from tm2rnn.core.exact import Rational, abbreviate
 from tm2rnn.core.names import spell
 from tm2rnn.ir.layout.decoding import Decoded, Decoder
 from tm2rnn.ir.layout.encodings.base import Invalid, Part, describe_cell
+from tm2rnn.runtime.backends.base import Hidden
 from tm2rnn.runtime.results import RunResult
 from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.interpreters.output import output_value
@@ -57,6 +58,25 @@ class Agreement(NamedTuple):
 
 
 Outcome: TypeAlias = Agreement | Fault | Exhausted
+
+
+class Position(NamedTuple):
+    """A run that is right before this step, as the engine and Python hand it to each other."""
+
+    step: int
+    hidden: Hidden
+    configuration: Callable[[], Any]
+    """The plain interpreter's."""
+    agreement: Agreement | None = None
+    """The run's outcome, if this is its last step and is right too."""
+    read: int = 0
+    """The tokens that the interpreter has read: step - 1 once the stores are known to be right."""
+
+    @classmethod
+    def holding(
+        cls, step: int, hidden: Vector[int], configuration: Any, read: int = 0
+    ) -> "Position":
+        return cls(step, lambda: hidden, lambda: configuration, read=read)
 
 
 def compare_configurations(

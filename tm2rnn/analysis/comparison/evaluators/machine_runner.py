@@ -1,18 +1,16 @@
 """Runs a machine's network on many inputs, on some of which it may never halt."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cached_property
 
 from tm2rnn.analysis.comparison.alphabets import with_common_blank
 from tm2rnn.analysis.comparison.answers import (
-    QUEUE_STEP_COST,
     SYMBOL_COST,
     Answer,
     NoAnswer,
     Outcome,
     Question,
-    has_slow_queue,
 )
 from tm2rnn.analysis.comparison.evaluators.loops import LoopFinder
 from tm2rnn.analysis.comparison.traits import machine_stores, output_store
@@ -25,12 +23,10 @@ from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.backends.base import finish
 from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.initial_state import InitialStates, machine_tokens
-from tm2rnn.runtime.prepare import can_hold, prepare
+from tm2rnn.runtime.prepare import prepare
 from tm2rnn.runtime.results import Observer, held_in, verdict_of
 
-_FIRST_ROUND_STEPS, _SECOND_ROUND_STEPS, _DEFAULT_QUEUE_STEPS = 200, 2_000, 2_000
-# NumPy starts many runs sooner than the kernel does, but takes each step more slowly.
-_MOST_NUMPY_NONZEROS, _LONGEST_NUMPY_INPUT, _QUEUE_BATCH = 5_000, 30, 16
+_FIRST_ROUND_STEPS = 2_000
 # A step costs 1, and 1 more for each so many weights.
 _START_COST, _NONZEROS_PER_COST = 2_000, 2_000
 
@@ -40,15 +36,13 @@ class AmbiguousOutput(InputError):
 
 
 class MachineRunner:
-    """Runs the inputs in rounds with rising step limits, so that endless runs cost little."""
+    """Runs the inputs first with a low step limit, so that endless runs cost little."""
 
     def __init__(self, network: Network, question: Question, helper_stores: Sequence[str]) -> None:
         assert network.readouts.halt is not None
         self._network, self._halt, self._question = network, network.readouts.halt, question
-        self._observer, self._has_queue = Observer(network), has_slow_queue(network)
-        self._has_low_limit = self._has_queue and question.max_steps is None
-        default = _DEFAULT_QUEUE_STEPS if self._has_low_limit else limits.DEFAULT_MAX_STEPS
-        self.max_steps = default if question.max_steps is None else question.max_steps
+        self._observer, given = Observer(network), question.max_steps
+        self.max_steps = limits.DEFAULT_MAX_STEPS if given is None else given
         self.slowest = 0
         """The most steps that any run has taken to halt."""
         self.final_states = Counter[str | None]()
@@ -61,10 +55,8 @@ class MachineRunner:
         # With no output named, the input's store serves only if the others all end empty.
         self._must_end_empty = [] if named else [x for x in stores if x not in helper_stores]
 
-        self._backend = cache(lambda config: prepare(network, config, [self._halt]))
-        self._initial_states = cache(lambda config: InitialStates(network, config))
-        numpy = BackendConfig("numpy")
-        self._batched = numpy if can_hold(network, numpy) else BackendConfig()
+        self._backend = prepare(network, BackendConfig(), [self._halt])
+        self._initial_states = InitialStates(network, BackendConfig())
 
     @cached_property
     def _loop_finder(self) -> LoopFinder:
@@ -73,42 +65,28 @@ class MachineRunner:
     def outcomes(self, inputs: Sequence[Input]) -> list[Outcome]:
         answers: list[Answer] = [NoAnswer.OUT_OF_STEPS] * len(inputs)
         taken = [0] * len(inputs)
-        for config, round_limit, size in self._rounds(inputs):
+        for round_limit, size in (_FIRST_ROUND_STEPS, len(inputs) or 1), (self.max_steps, 1):
             pending = [at for at, each in enumerate(answers) if each is NoAnswer.OUT_OF_STEPS]
             for start in range(0, len(pending), size):
                 limit = min(round_limit, self._step_limit())
                 batch = [at for at in pending[start : start + size] if not 0 < limit <= taken[at]]
-                initials = self._initial_states(config).states([inputs[at] for at in batch])
+                initials = self._initial_states.states([inputs[at] for at in batch])
                 tokens = [machine_tokens(self._network)] * len(batch)
-                endings = finish(self._backend(config), initials, tokens, limit, watch=True)
+                endings = finish(self._backend, initials, tokens, limit, watch=True)
                 for at, ending in zip(batch, endings, strict=True):
                     answers[at] = self._answer(ending.hidden(), ending.steps)
                     taken[at] = ending.steps
         step_cost = 1 + self._network.nonzeros // _NONZEROS_PER_COST
-        step_cost = QUEUE_STEP_COST if self._has_queue else step_cost
         return [
             Outcome(answer, _START_COST + SYMBOL_COST * given.size + step_cost * steps)
             for answer, given, steps in zip(answers, inputs, taken, strict=True)
         ]
 
-    def _rounds(self, inputs: Sequence[Input]) -> Iterator[tuple[BackendConfig, int, int]]:
-        """Each round's back end, step limit and batch size."""
-        everything, kernel = len(inputs) or 1, BackendConfig()
-        are_short = all(given.size <= _LONGEST_NUMPY_INPUT for given in inputs)
-        if self._has_queue or (are_short and self._network.nonzeros <= _MOST_NUMPY_NONZEROS):
-            yield self._batched, _FIRST_ROUND_STEPS, everything
-        if self._has_queue:
-            yield self._batched, _SECOND_ROUND_STEPS, _QUEUE_BATCH
-        else:
-            yield kernel, _SECOND_ROUND_STEPS, everything
-        yield kernel, self.max_steps, 1
-
     def _step_limit(self) -> int:
         """Once a run has reached `max_steps`, the rest get a few times the longest halting run."""
         if not self._has_reached_limit:
             return self.max_steps
-        least = _FIRST_ROUND_STEPS if self._has_low_limit else _SECOND_ROUND_STEPS
-        return min(max(least, 4 * self.slowest), self.max_steps)
+        return min(max(_FIRST_ROUND_STEPS, 4 * self.slowest), self.max_steps)
 
     def _answer(self, hidden: Vector[int], steps: int) -> Answer:
         if not self._halt.evaluate(hidden):
@@ -127,11 +105,11 @@ class MachineRunner:
         Only the first run to reach the limit is searched for a long period.
         """
         is_at_limit = steps >= self._step_limit()
-        if not (is_at_limit or self.slowest < _SECOND_ROUND_STEPS <= steps):
+        if not (is_at_limit or self.slowest < _FIRST_ROUND_STEPS <= steps):
             return False
         is_first = is_at_limit and not self._has_reached_limit
         self._has_reached_limit |= is_at_limit
-        window = steps if is_first else min(steps, _SECOND_ROUND_STEPS) // 4
+        window = steps if is_first else min(steps, _FIRST_ROUND_STEPS) // 4
         return self._loop_finder.recurs(hidden, window)
 
     def _read_output(self, hidden: Vector[int], steps: int) -> Answer:

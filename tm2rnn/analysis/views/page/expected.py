@@ -1,7 +1,6 @@
 """What the spec's own interpreter says at each step, to be shown beside what the neurons say."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from typing import NamedTuple
 
 from tm2rnn.analysis.views.playback.subject import Subject
@@ -9,7 +8,7 @@ from tm2rnn.core.configuration import Configuration, Contents
 from tm2rnn.core.exact import Rational
 from tm2rnn.core.inputs import Input
 from tm2rnn.ir.network.readouts import EMIT
-from tm2rnn.specs.interpreters.machine import Interpreter
+from tm2rnn.specs.interpreters.halting import MachineRun
 from tm2rnn.specs.interpreters.realtime import RealtimeConfiguration
 from tm2rnn.specs.interpreters.recognizer import interpreter_for
 from tm2rnn.specs.language import Language
@@ -18,7 +17,7 @@ from tm2rnn.specs.realtime import Realtime
 from tm2rnn.verify.check.comparison import expected_probes
 from tm2rnn.verify.check.readings import oracle_reading
 
-_MAX_PLAIN_STEPS = 100_000  # A longer gap is left to the compiled interpreter.
+_MOST_STEPS_AT_ONCE = 2**22
 _MAX_COPIED_CELLS = 200_000_000  # A realtime interpreter copies its cells at every token.
 
 
@@ -53,27 +52,16 @@ class ExpectedTrace:
 class _MachineRun:
     def __init__(self, machine: Machine, given: Input) -> None:
         self._machine, self._steps = machine, 0
-        self._interpreter = Interpreter.starting(machine, given)
+        self._run = MachineRun(machine, given)
 
     def at(self, step: int) -> Expected:
-        if step - self._steps > _MAX_PLAIN_STEPS and not self._machine.has_queue:
-            with suppress(OverflowError):
-                self._skip_to(step)
-        while self._steps < step and self._interpreter.step():
-            self._steps += 1
-        now, accepting = self._interpreter.configuration(), self._machine.accept
+        while self._steps < step and self._run.configuration.rule is not None:
+            self._steps += len(self._run.advance(min(step - self._steps, _MOST_STEPS_AT_ONCE)))
+        now, accepting = self._run.configuration, self._machine.accept
         if self._steps < step:
             return Expected(now, halted_earlier=True)
         accepted = now.state in accepting if accepting and now.rule is None else None
         return Expected(now, accepted=accepted, probes=expected_probes(self._machine, now))
-
-    def _skip_to(self, step: int) -> None:
-        from tm2rnn.specs.interpreters.rule_arrays import CompiledInterpreter
-
-        compiled, now = CompiledInterpreter(self._machine), self._interpreter.configuration()
-        compiled.load(str(now.state), now.stores)
-        self._steps += compiled.run(step - self._steps)
-        self._interpreter = Interpreter(self._machine, compiled.state, compiled.contents())
 
 
 class _RecognizerRun:

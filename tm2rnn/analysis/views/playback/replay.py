@@ -65,8 +65,7 @@ class Replay:
                 yield hidden
 
     def _start(self, time: int) -> Run:
-        unread = self.plan.tokens._replace(first=self.plan.tokens.first[time:])
-        return self._backend.start(self.checkpoints[time], unread)
+        return self._backend.start(self.checkpoints[time], self.plan.tokens.after(time))
 
     def _advance(self, run: Run, until: int, *, watch: bool = False, origin: int = 0) -> None:
         while run.steps < until and not run.advance(until, watch=watch):

@@ -24,7 +24,7 @@ class Arrays(Engine):
         self,
         initials: Sequence[Vector[int]],
         tokens: Sequence[Tokens],
-        until: int,
+        until: int | Host,
         watch: bool,
         report: Callable[[int], object],
     ) -> list[FinalState]:

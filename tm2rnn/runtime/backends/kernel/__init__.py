@@ -1,6 +1,5 @@
-"""The compiled back end. A step takes the same time however long a stack or a tape grows.
+"""The compiled back end. A step takes the same time however long a stack, tape or queue grows.
 
-A step that the compiled loops decline is taken with big numbers, in time that grows with their
-length. Most steps with a long queue are of that kind, and so are the steps with a weight that is
-not a binary fraction.
+A small job takes its steps with big numbers, in Python, so that it need not wait for the compiled
+loops. So does any step that those loops decline, such as one with a weight of 1/3.
 """

@@ -2,17 +2,18 @@
 
 from collections.abc import Hashable, Sequence
 
-import numpy as np
-
 from tm2rnn.core.affine import Affine
 from tm2rnn.core.exact import Rational, binary_places
+from tm2rnn.core.jit import starts_of, words
 from tm2rnn.ir.network.weights import Weights
-from tm2rnn.runtime.backends.kernel.loops import UNREPRESENTABLE, Matrix
+from tm2rnn.runtime.backends.kernel.step import UNREPRESENTABLE, Matrix
+from tm2rnn.runtime.backends.kernel.values import WORD_BITS
 
-# A weight finer or larger than these would leave a machine word no room for the values. A step in
-# which its neuron or token is active takes the big-number path.
+# A finer weight would leave a machine word no room for the values. A step in which its neuron or
+# token is active takes the big-number path.
 _MAX_PLACES = 24
-_LARGEST = 2**38
+# A larger weight is no guide to the precision that the others need.
+_LARGEST_USUAL = 2**38
 
 
 class Columns:
@@ -42,34 +43,33 @@ class Columns:
         distinct = {weight for column in columns for weight in column.values()}
         biases = [weights.drives[row].constant for row in self.order]
         biases += [form.constant for form in read_outs]
-        representable = [each for each in distinct.union(biases) if _is_representable(each)]
-        bits = max((binary_places(each) or 0 for each in representable), default=0)
-        scaled = {each: int(each * 2**bits) for each in representable}
+        places = {each: binary_places(each) for each in distinct.union(biases)}
+        short = {each: x for each, x in places.items() if x is not None and x <= _MAX_PLACES}
+        bits = self.weight_bits = max(short.values(), default=0)
+        scaled = {
+            each: int(each * 2**bits) for each in short if abs(each) < 2 ** (WORD_BITS - bits)
+        }
 
-        self.magnitude_bits = int(max(map(abs, representable), default=0)).bit_length()
+        usual = (abs(each) for each in scaled if abs(each) < _LARGEST_USUAL)
+        self.magnitude_bits = int(max(usual, default=0)).bit_length()
         self.bias_bits = int(max(map(abs, biases), default=0)).bit_length()
-        self.biases = [scaled[each] for each in biases] if scaled.keys() >= set(biases) else None
-        """The biases times 2^weight_bits, or None if one does not fit a machine integer."""
+        self.biases = words([scaled.get(each, 0) for each in biases])
+        """Times 2^weight_bits."""
+        self.has_exact_biases = scaled.keys() >= set(biases)
         integers = [[scaled.get(weight) for weight in column.values()] for column in columns]
         self.matrix = Matrix(
             neurons=len(self.order),
-            weight_bits=bits,
-            starts=np.cumsum([0, *map(len, columns)]).astype(np.uint32),
-            rows=np.array(
-                [self.place.get(row, row) for each in columns for row in each], np.uint32
-            ),
-            weights=np.array([weight or 0 for each in integers for weight in each], np.int64),
-            heaviest=np.array([_heaviest(each) for each in integers], np.float64),
-            opposes_next=np.array([neuron in pairs for neuron in self.order], np.bool_),
+            height=len(biases),
+            starts=starts_of(map(len, columns)),
+            rows=words([self.place.get(row, row) for each in columns for row in each]),
+            weights=words([weight or 0 for each in integers for weight in each]),
+            heaviest=words([_heaviest(each) for each in integers]),
+            opposes_next=words([neuron in pairs for neuron in self.order]),
         )
+        self.work_per_step = len(self.matrix.rows) + len(biases) + 100
 
 
-def _is_representable(weight: Rational) -> bool:
-    places = binary_places(weight)
-    return places is not None and places <= _MAX_PLACES and abs(weight) < _LARGEST
-
-
-def _heaviest(column: Sequence[int | None]) -> float:
+def _heaviest(column: Sequence[int | None]) -> int:
     if None in column:
         return UNREPRESENTABLE
     return max((abs(each or 0) for each in column), default=0)

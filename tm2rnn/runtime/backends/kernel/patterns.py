@@ -9,33 +9,34 @@ weight * register + offset.
 
 Each edge is computed here once, in rationals, when it is first needed. From then on the step costs
 a few comparisons and one product per register, however many neurons there are. A step that does
-not have this form is left to the general loop.
+not have this form is left to the general step.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from tm2rnn.core.exact import ONE, ZERO, Rational
-from tm2rnn.core.jit import Ints
-from tm2rnn.runtime.backends.kernel.loops import ACTIVE, STEPS, State
+from tm2rnn.core.lookup import GrowingLookup
 from tm2rnn.runtime.backends.kernel.matrix import Columns
-from tm2rnn.runtime.backends.kernel.pattern_loops import (
-    FRAME,
-    FRAMES,
+from tm2rnn.runtime.backends.kernel.pattern_step import (
     MAX_REGISTERS,
     MISSING,
     UNSUPPORTED,
-    Cursor,
+    Patterns,
 )
+from tm2rnn.runtime.backends.kernel.values import WORD_BITS
 from tm2rnn.runtime.backends.sparse import SparseLayer
 
-# Computing an edge costs about this many general steps, so a run adds at most one in so many.
-_STEPS_PER_EDGE = 500
+# Computing an edge costs about this many general steps, so at most one is added in so many.
+_STEPS_PER_EDGE = 1_000
+_STEPS_BEFORE_PATTERNS = 20_000
 _MAX_EDGES = 50_000
 _MAX_BREAKPOINTS = 256
-_WORD_BITS = 60
+_NO_END = 2**63 - 1
 
 
 class Line(NamedTuple):
@@ -46,8 +47,26 @@ class Line(NamedTuple):
     register: int = 0
 
 
-Tagger: TypeAlias = Callable[[Mapping[int, Line]], Sequence[int]]
-"""Maps a pattern's nonzero read-outs, by number, to *tags*: integers stored for a loop to read."""
+class Annotator(Protocol):
+    """Sees the read-outs that are not zero, by number, as the cache grows."""
+
+    def admits(self, read_outs: Mapping[int, Line]) -> bool:
+        """Whether a run may pass through a pattern without a general step."""
+
+    def notes(self, before: Mapping[int, Line], after: Mapping[int, Line]) -> Sequence[int] | None:
+        """Words for a loop to find with an edge, or None to leave that edge to a general step."""
+
+
+class Watch(NamedTuple):
+    """The annotator for runs that stop when one of the first few read-outs is not zero."""
+
+    read_outs: int
+
+    def admits(self, read_outs: Mapping[int, Line]) -> bool:
+        return all(number >= self.read_outs for number in read_outs)
+
+    def notes(self, before: Mapping[int, Line], after: Mapping[int, Line]) -> Sequence[int]:
+        return ()
 
 
 class _Pattern(NamedTuple):
@@ -59,7 +78,10 @@ class _Entry(NamedTuple):
     pattern: _Pattern
     drives: Mapping[int, Line]
     """The sums of the neurons that can be positive at the next step."""
+    read_outs: Mapping[int, Line]
     breakpoints: Sequence[Sequence[Rational]]
+    region_ends: Sequence[Sequence[int]]
+    """As bounds in the book. Region 2i ends just below breakpoint i, and region 2i + 1 is it."""
 
 
 class _Unsupported(Exception):
@@ -70,81 +92,85 @@ class PatternCache:
     """The patterns and edges found so far, for one network on one token at one precision."""
 
     def __init__(
-        self, layer: SparseLayer, columns: Columns, token: int, fraction_bits: int, tag: Tagger
+        self,
+        layer: SparseLayer,
+        columns: Columns,
+        token: int,
+        fraction_bits: int,
+        annotator: Annotator,
     ) -> None:
-        self._layer, self._columns, self._token, self._tag = layer, columns, token, tag
-        self._one = 1 << fraction_bits
+        self._layer, self._columns, self._token = layer, columns, token
+        self._one, self._annotator = 1 << fraction_bits, annotator
         order, opposed = columns.order, np.flatnonzero(columns.matrix.opposes_next).tolist()
         self._first_half = {order[place + 1]: order[place] for place in opposed}
-        self._addresses: dict[_Pattern, int] = {}
+        self._addresses = GrowingLookup()
         self._entries: dict[int, _Entry] = {}
-        self._edges, self._used = 0, 1
-        frames, regions = np.zeros(FRAMES * FRAME, np.int64), np.zeros(MAX_REGISTERS, np.int64)
-        self.cursor = Cursor(np.zeros(1, np.int64), columns.matrix.weight_bits, frames, regions)
+        self._book, self._used = np.zeros(1, np.int64), 1
+        self._learnt = self.steps = 0
+        """`steps` counts all those that have been taken with this cache at hand."""
 
-    def enter(self, state: State) -> bool:
-        """Put the cursor at the state. False if the state is not a supported pattern."""
-        units: dict[int, tuple[int, int, int]] = {}
-        parts = (state.active, state.heads, state.scales, state.tails)
-        for place, head, scale, tail in zip(
-            *(each[: state.counts[ACTIVE]].tolist() for each in parts), strict=True
-        ):
-            neuron, tail = self._columns.order[place], tail if scale else 0
-            if min(head, scale) < 0:
-                return False
-            if neuron not in self._first_half:
-                units[neuron] = head, scale, tail
-                continue
-            first = units.pop(self._first_half[neuron], None)
-            if first is None or first[1:] != (scale, tail) or first[0] < head:
-                return False
-            if first[0] > head:
-                units[self._first_half[neuron]] = first[0] - head, 0, 0
-        pattern = _pattern_of({at: value == (self._one, 0, 0) for at, value in units.items()})
-        try:
-            frame = [self._address(pattern), *(x for at in pattern.registers for x in units[at])]
-        except _Unsupported:
-            return False
-        self._frame(int(state.counts[STEPS]))[: len(frame)] = frame
-        return True
+    @property
+    def may_learn(self) -> bool:
+        return self._learnt < min(self.steps // _STEPS_PER_EDGE, _MAX_EDGES)
 
-    def leave(self, state: State) -> None:
-        """Put the state one step behind the cursor, with each pair's value in its first neuron.
+    def tables(self) -> Patterns:
+        are_used = self.steps >= _STEPS_BEFORE_PATTERNS
+        return Patterns(are_used, self.may_learn, self._addresses.lookup, self._book)
 
-        That is not the true hidden state, but one step from it leads to the true next state.
-        """
-        state.counts[STEPS] -= 1
-        address, *held = self._frame(int(state.counts[STEPS])).tolist()
-        pattern = self._entries[address].pattern
-        values = [(self._one, 0, 0)] * len(pattern.ones)
-        values += [tuple(held[3 * at : 3 * at + 3]) for at in range(len(pattern.registers))]
-        for at, (neuron, value) in enumerate(zip(sum(pattern, ()), values, strict=True)):
-            state.active[at] = self._columns.place[neuron]
-            state.heads[at], state.scales[at], state.tails[at] = value
-        state.counts[ACTIVE] = len(values)
+    def learn(self, key: Sequence[int]) -> None:
+        """Adds the pattern or the edge that a run has missed. `Patterns` describes the key."""
+        self._learnt += 1
+        if key and key[0] < 0:
+            self._add_edge(-key[0], key[1:])
+        else:
+            self._address(key)
 
-    def add_missing_edge(self, step: int) -> bool:
-        """Add the edge that this step missed. False if the run is too short to pay for it yet."""
-        if not self._can_afford_edge(step):
-            return False
-        self._edges += 1
-        link = address = int(self._frame(step)[0])
-        entry = self._entries[address]
-        regions = self.cursor.regions[: len(entry.breakpoints)].tolist()
-        for breakpoints, region in zip(entry.breakpoints, regions, strict=True):
-            if self.cursor.book[link] == MISSING:
-                self._link(link, [MISSING] * (2 * len(breakpoints) + 1))
-            link = int(self.cursor.book[link]) + region
-        try:
-            self._link(link, list(self._edge(entry, regions)))
-        except _Unsupported:
-            self.cursor.book[link] = UNSUPPORTED
-        return True
+    def _add_edge(self, address: int, bounds: Sequence[int]) -> None:
+        link, entry, regions = address, self._entries[address], []
+        for ends, low, high in zip(entry.region_ends, bounds[::2], bounds[1::2], strict=True):
+            region = bisect_left(ends, low)
+            if high <= ends[region]:
+                low, high = ends[region - 1] + 1 if region else 0, ends[region]
+                regions.append(region)
+            while (test := int(self._book[link])) and [*self._book[test : test + 2]] != [low, high]:
+                link = test + 3
+            if test == MISSING:
+                test = self._append([low, high, MISSING, MISSING])
+                self._book[link] = test
+            link = test + 2
+        edge = UNSUPPORTED
+        if len(regions) == len(entry.region_ends):  # No head is too short to show its region.
+            with suppress(_Unsupported):
+                edge = self._edge(entry, regions)
+        self._book[link] = edge
 
-    def _can_afford_edge(self, step: int) -> bool:
-        return self._edges < min(step // _STEPS_PER_EDGE, _MAX_EDGES)
+    def _edge(self, entry: _Entry, regions: Sequence[int]) -> int:
+        units = self._next_units(entry, regions)
+        by_place = sorted((self._columns.place[neuron], line) for neuron, line in units.items())
+        target = self._address([2 * place + (line == Line(ONE)) for place, line in by_place])
+        if target == UNSUPPORTED:
+            raise _Unsupported
+        moves = [units[neuron] for neuron in self._entries[target].pattern.registers]
+        registers = [
+            Line(breakpoints[region // 2]) if region % 2 else Line(ZERO, ONE, register)
+            for register, (breakpoints, region) in enumerate(
+                zip(entry.breakpoints, regions, strict=True)
+            )
+        ]
+        notes = self._annotator.notes(
+            _composed(entry.read_outs, registers),
+            _composed(self._entries[target].read_outs, moves),
+        )
+        if notes is None or any(move.weight < 0 for move in moves):
+            raise _Unsupported
+        record = [target]
+        for offset, weight, source in moves:
+            scaled = _whole(weight * 2**self._columns.weight_bits)
+            max_bits = WORD_BITS - scaled.bit_length()
+            record += [source, scaled, _whole(offset * self._one), max_bits]
+        return self._append([*reversed(notes), *record]) + len(notes)
 
-    def _edge(self, entry: _Entry, regions: Sequence[int]) -> Iterator[int]:
+    def _next_units(self, entry: _Entry, regions: Sequence[int]) -> dict[int, Line]:
         samples = list(map(_inside, entry.breakpoints, regions))
         units: dict[int, Line] = {}
         for neuron, line in entry.drives.items():
@@ -158,39 +184,38 @@ class PatternCache:
             if minuend[1:] != subtrahend[1:] or minuend.offset < subtrahend.offset:
                 raise _Unsupported
             units[first] = Line(minuend.offset - subtrahend.offset)
+        return {neuron: line for neuron, line in units.items() if any(line)}
 
-        pattern = _pattern_of({at: line == Line(ONE) for at, line in units.items() if any(line)})
-        yield self._address(pattern)
-        for offset, weight, source in map(units.__getitem__, pattern.registers):
-            if weight < 0:
-                raise _Unsupported
-            scaled = _whole(weight * 2**self.cursor.weight_bits)
-            max_bits = _WORD_BITS + 1 - scaled.bit_length()
-            yield from (register_slot(source), scaled, _whole(offset * self._one), max_bits)
+    def _address(self, key: Sequence[int]) -> int:
+        if tuple(key) not in self._addresses.known:
+            order = self._columns.order
+            ones = tuple(order[each // 2] for each in key if each % 2)
+            registers = tuple(order[each // 2] for each in key if not each % 2)
+            try:
+                address = self._add_pattern(_Pattern(ones, registers))
+            except _Unsupported:
+                address = UNSUPPORTED
+            self._addresses.add(key, address)
+        return self._addresses.known[tuple(key)]
 
-    def _address(self, pattern: _Pattern) -> int:
-        if pattern not in self._addresses:
-            neurons, lines = len(self._layer.columns), self._sums(pattern)
-            drives = {
-                row: line
-                for row, line in lines.items()
-                if row < neurons and max(line.offset, line.weight) > 0
-            }
-            roots: list[set[Rational]] = [set() for _ in pattern.registers]
-            for offset, weight, register in drives.values():
-                if offset * weight < 0:
-                    roots[register].add(-offset / weight)
-            if len(roots) > MAX_REGISTERS or sum(map(len, roots)) > _MAX_BREAKPOINTS:
-                raise _Unsupported
-            breakpoints = list(map(sorted, roots))
-            record = [MISSING, len(breakpoints)]
-            for each in breakpoints:
-                record += [len(each), *(_whole(root * self._one) for root in each)]
-            tags = self._tag({at - neurons: x for at, x in lines.items() if at >= neurons})
-            address = self._append([*reversed(tags), *record]) + len(tags)
-            self._addresses[pattern] = address
-            self._entries[address] = _Entry(pattern, drives, breakpoints)
-        return self._addresses[pattern]
+    def _add_pattern(self, pattern: _Pattern) -> int:
+        neurons, lines = len(self._layer.columns), self._sums(pattern)
+        read_outs = {row - neurons: line for row, line in lines.items() if row >= neurons}
+        drives = {row: line for row, line in lines.items() if row < neurons and max(line[:2]) > 0}
+        roots: list[set[Rational]] = [set() for _ in pattern.registers]
+        for offset, weight, register in drives.values():
+            if offset * weight < 0:
+                roots[register].add(-offset / weight)
+        is_small = len(roots) <= MAX_REGISTERS and sum(map(len, roots)) <= _MAX_BREAKPOINTS
+        if not (is_small and self._annotator.admits(read_outs)):
+            raise _Unsupported
+        breakpoints = list(map(sorted, roots))
+        heads = ([_whole(root * self._one) for root in each] for each in breakpoints)
+        ends = [[*(2 * x + end for x in each for end in (-1, 0)), _NO_END] for each in heads]
+        places = [self._columns.place[each] for each in (*pattern.registers, *pattern.ones)]
+        address = self._append([MISSING, len(roots), len(places), *places])
+        self._entries[address] = _Entry(pattern, drives, read_outs, breakpoints, ends)
+        return address
 
     def _sums(self, pattern: _Pattern) -> dict[int, Line]:
         of_ones = self._layer.sums(dict.fromkeys(pattern.ones, ONE))
@@ -203,35 +228,26 @@ class PatternCache:
                 lines[row] = Line(offsets.get(row, ZERO), weight, register)
         return lines
 
-    def _frame(self, step: int) -> Ints:
-        return self.cursor.frames[step % FRAMES * FRAME :][:FRAME]
-
-    def _link(self, link: int, record: Sequence[int]) -> None:
-        address = self._append(record)
-        self.cursor.book[link] = address
-
     def _append(self, record: Sequence[int]) -> int:
         start, self._used = self._used, self._used + len(record)
-        if self._used > len(self.cursor.book):
-            self.cursor = self.cursor._replace(book=np.pad(self.cursor.book, (0, self._used)))
-        self.cursor.book[start : self._used] = record
+        if self._used > len(self._book):
+            self._book = np.pad(self._book, (0, self._used))
+        self._book[start : self._used] = record
         return start
 
 
-def register_slot(register: int) -> int:
-    """Where a register's head lies in a frame."""
-    return 1 + 3 * register
+def _composed(lines: Mapping[int, Line], registers: Sequence[Line]) -> dict[int, Line]:
+    """The same lines, when each register is itself a line."""
 
+    def composed(line: Line) -> Line:
+        offset, weight, source = registers[line.register] if line.weight else Line()
+        return Line(line.offset + line.weight * offset, line.weight * weight, source)
 
-def _pattern_of(is_one: Mapping[int, bool]) -> _Pattern:
-    active = sorted(is_one)
-    return _Pattern(
-        tuple(at for at in active if is_one[at]), tuple(at for at in active if not is_one[at])
-    )
+    return {number: composed(line) for number, line in lines.items()}
 
 
 def _inside(breakpoints: Sequence[Rational], region: int) -> Rational:
-    """A value in the region. Every register is positive, and so is every breakpoint."""
+    """A value in the region. No register is negative, and every breakpoint is positive."""
     if region % 2:
         return breakpoints[region // 2]
     low = breakpoints[region // 2 - 1] if region else ZERO
@@ -239,6 +255,6 @@ def _inside(breakpoints: Sequence[Rational], region: int) -> Rational:
 
 
 def _whole(number: Rational) -> int:
-    if number.denominator != 1 or abs(number) >= 1 << _WORD_BITS:
+    if number.denominator != 1 or abs(number) >= 1 << WORD_BITS:
         raise _Unsupported
     return int(number)

@@ -1,170 +1,195 @@
-"""Drives the compiled loops, and takes with big numbers the steps that they decline."""
+"""The kernel behind the `Backend` interface. It imports the compiled loops only when they pay."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-
-import numpy as np
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cached_property
+from importlib import import_module
+from itertools import islice
+from typing import TYPE_CHECKING
 
 from tm2rnn.core.affine import Affine, Vector
+from tm2rnn.core.warmup import Warmup
 from tm2rnn.ir.network.weights import Weights
 from tm2rnn.runtime.backends.backoff import Backoff
-from tm2rnn.runtime.backends.base import Recording, Tokens
-from tm2rnn.runtime.backends.kernel import loops, packing, pattern_loops
-from tm2rnn.runtime.backends.kernel.loops import DECLINED, DONE, OVERFLOW, POOL_FULL, STEPS, State
-from tm2rnn.runtime.backends.kernel.matrix import Columns
-from tm2rnn.runtime.backends.kernel.pattern_loops import CACHE_MISS, Cursor
-from tm2rnn.runtime.backends.kernel.patterns import Line, PatternCache, Tagger
+from tm2rnn.runtime.backends.base import FinalState, Recording, Tokens, after, finish_run
+from tm2rnn.runtime.backends.kernel.statuses import ENDED, OK, WATCHED
 from tm2rnn.runtime.backends.sparse import SparseLayer
 
-# Compiled code cannot be interrupted, so each call does a bounded number of multiplications.
-_WORK_PER_CALL = 100_000_000
-_VALUES_PER_RECORDING = 2**18
-_BITS_DROPPED_ON_OVERFLOW = 2
-# A shorter run would not repay the loading of the pattern loop.
-_STEPS_BEFORE_PATTERNS = 200_000
-# Fewer steps would not repay entering that loop. A network of more than about 100,000 weights
-# takes fewer in every call, and so never uses patterns.
-_MIN_PATTERN_STEPS = 1_000
+if TYPE_CHECKING:
+    from tm2rnn.runtime.backends.kernel.batch import Batch
+    from tm2rnn.runtime.backends.kernel.compiled import CompiledKernel
+    from tm2rnn.runtime.backends.kernel.formats import Needs
+
+# Fewer steps would not repay turning the state into machine words and back.
+_LEAST_COMPILED_STEPS = 4
+_SECONDS_PER_BIG_STEP = 1e-5
+_BIG_STEPS_PER_RECORDING = 64
+_TOKENS_PER_THREAD = 2**16
+
+_WARMUPS = {"advance": Warmup(), "record": Warmup()}
+
+
+def _is_worth_loading(loop: str, steps_to_come: int = 0) -> bool:
+    return _WARMUPS[loop].is_over(
+        lambda: bool(getattr(import_module(f"{__package__}.loops"), loop).is_ready),
+        steps_to_come * _SECONDS_PER_BIG_STEP,
+    )
 
 
 class Kernel:
     def __init__(self, weights: Weights, read_outs: Sequence[Affine[int]]) -> None:
+        self._weights, self._read_outs = weights, read_outs
         self.layer = SparseLayer(weights, read_outs)
-        self.columns = Columns(weights, read_outs, self.layer.columns)
-        self.matrix = self.columns.matrix
-        self._read_outs = len(read_outs)
-        work_per_step = len(self.matrix.rows) + self.matrix.neurons + len(read_outs) + 100
-        self.steps_per_call = max(1, _WORK_PER_CALL // work_per_step)
-        self._caches: dict[tuple[int, int, Tagger], PatternCache] = {}
 
-    def pattern_cache(self, token: int, fraction_bits: int, tag: Tagger) -> PatternCache:
-        """Only the latest cache is kept."""
-        if (key := (token, fraction_bits, tag)) not in self._caches:
-            self._caches = {key: PatternCache(self.layer, self.columns, *key)}
-        return self._caches[key]
+    @cached_property
+    def compiled(self) -> "CompiledKernel":
+        from tm2rnn.runtime.backends.kernel.compiled import CompiledKernel
+
+        return CompiledKernel(self._weights, self._read_outs, self.layer)
 
     def start(self, initial: Vector[int], tokens: Tokens) -> "KernelRun":
         return KernelRun(self, initial, tokens)
 
+    def finish(
+        self,
+        initials: Sequence[Vector[int]],
+        tokens: Sequence[Tokens],
+        until: int,
+        watch: bool,
+        report: Callable[[int], object],
+    ) -> Iterator[FinalState]:
+        steps = 0
+        for done, run in enumerate(map(self.start, initials, tokens)):
+            is_batch = done + 1 < len(initials) and until >= _LEAST_COMPILED_STEPS
+            if is_batch and _is_worth_loading("advance"):
+                break
+            yield finish_run(run, until, watch, after(steps, report))
+            steps += run.steps
+        else:
+            return
+        initials, tokens = initials[done:], tokens[done:]
+        stops = self.compiled.stops(
+            initials, tokens, [until] * len(tokens), int(watch), after(steps, report)
+        )
+        for (has_ended, end), read in zip(stops, tokens, strict=True):
+            if not has_ended:
+                run = KernelRun(self, end.hidden(), read, end.steps)
+                end = finish_run(run, until, watch, after(steps, report))
+            steps += end.steps
+            yield end
+
     def record(self, initial: Vector[int], stream: Sequence[int]) -> Iterator[Recording]:
-        boundary = stream[0]
-        first = self.layer.activate(self.layer.sums(initial), boundary)
-        run = KernelRun(self, first, Tokens(stream[1:], boundary))
-        max_rows = min(self.steps_per_call, _VALUES_PER_RECORDING // (self._read_outs + 1) + 1)
-        rows = np.zeros((min(max_rows, len(stream)), self._read_outs), np.int64)
-        decode_rows = packing.RowDecoder()
-        while (started := run.steps) < len(stream):
-            state = run.state
-            if state is None:
-                sums = self.layer.sums(run.hidden())
-                yield Recording([self.layer.read_outs(sums)], [0])
-                token = run.tokens.at(started)
-                run.take_big_step(first if token == boundary else self.layer.activate(sums, token))
-                continue
-            restart = packing.to_restart(self.columns, first, state)
-            room = rows[: len(stream) - started]
-            status = loops.record(self.matrix, state, run.first_tokens, boundary, restart, room)
-            yield decode_rows(rows[: run.steps - started], state.fraction_bits)
-            run.recover(status)
+        restart = self.layer.activate(self.layer.sums(initial), stream[0])
+        is_compiled = _is_worth_loading("record", len(stream))
+        pieces = (self._record(restart, piece, is_compiled) for piece in _whole_strings(stream))
+        yield from next(pieces)  # Any compiling happens here, where Ctrl-C can end it.
+        if not is_compiled or len(stream) <= _TOKENS_PER_THREAD:
+            yield from (recording for piece in pieces for recording in piece)
+            return
+        from tm2rnn.core.devices import CORES
+
+        # A piece's first recording is usually its only one.
+        with ThreadPoolExecutor(CORES) as threads:
+            while wave := list(islice(pieces, 4 * CORES)):
+                for piece, recording in zip(wave, threads.map(next, wave), strict=True):
+                    yield recording
+                    yield from piece
+
+    def _record(
+        self, restart: Vector[int], stream: Sequence[int], is_compiled: bool
+    ) -> Iterator[Recording]:
+        boundary, layer = stream[0], self.layer
+        run = KernelRun(self, restart, Tokens(stream[1:], boundary))
+        while run.steps < len(stream):
+            is_compiled = is_compiled or _is_worth_loading("record")
+            if is_compiled and (batch := run.packed()):
+                yield self.compiled.record(batch, restart, len(stream))
+                if not run.unpack_if_stuck():
+                    continue
+            rows, wait = (
+                [],
+                max(run.backoff.retry_at - run.steps, 1) if is_compiled else len(stream),
+            )
+            with _WARMUPS["record"].timing():
+                for _ in range(min(len(stream) - run.steps, wait, _BIG_STEPS_PER_RECORDING)):
+                    sums, token = layer.sums(run.hidden()), run.tokens.at(run.steps)
+                    rows.append(layer.read_outs(sums))
+                    run.take_big_step(restart if token == boundary else layer.activate(sums, token))
+            yield Recording(rows, range(len(rows)))
 
 
 class KernelRun:
-    """Holds h_t in machine words (`state`) where it can, and otherwise as big numbers."""
+    """Holds h_t in machine words where it can, and otherwise as big numbers."""
 
-    def __init__(self, kernel: Kernel, initial: Vector[int], tokens: Tokens) -> None:
-        self.kernel = kernel
-        self.tokens = tokens
-        self.first_tokens = np.array(tokens.first, np.uint32)
-        self.state: State | None = None
-        self.big_steps = 0
-        self._values = initial
-        self._values_at = 0
-        self._max_bits = packing.preferred_fraction_bits(kernel.columns)
-        self._backoff = Backoff()
-        self._patterns_from = max(_STEPS_BEFORE_PATTERNS, len(tokens.first))
-        self._pack()
+    def __init__(
+        self, kernel: Kernel, initial: Vector[int], tokens: Tokens, steps: int = 0
+    ) -> None:
+        self.kernel, self.tokens = kernel, tokens
+        self.backoff, self.big_steps = Backoff(), 0
+        self.batch: Batch | None = None
+        self._values, self._values_at = initial, steps
+        self._needs: Needs | None = None
 
     @property
     def steps(self) -> int:
-        return self._values_at if self.state is None else int(self.state.counts[STEPS])
+        return self.batch.total_steps if self.batch else self._values_at
 
     def hidden(self) -> Vector[int]:
-        if self.state is None:
-            return self._values
-        return packing.to_values(self.kernel.columns, self.state)
-
-    def end_of_stretch(self, until: int) -> int:
-        """The step up to which one call of a compiled loop should go."""
-        stop = min(until, self.steps + self.kernel.steps_per_call)
-        return min(stop, self._patterns_from) if self.steps < self._patterns_from else stop
+        return self.batch.hidden(0) if self.batch else self._values
 
     def advance(self, until: int, *, watch: bool = False) -> bool:
-        kernel = self.kernel
-        stop = self.end_of_stretch(until)
-
-        def loop(cursor: Cursor, state: State) -> int:
-            return pattern_loops.advance(cursor, state, stop, watch)
-
-        while self.follow_patterns(loop, _tag_watched, stop) == POOL_FULL and self.state:
-            self.recover(POOL_FULL)
-        while self.state is not None:
-            status = loops.advance(
-                kernel.matrix, self.state, self.first_tokens, self.tokens.padding, stop, watch
-            )
-            if status == DONE:
-                return False
-            self.recover(status)
-        sums = kernel.layer.sums(self._values)
-        if watch and kernel.layer.read_outs(sums)[0]:
-            return True
-        if self.steps < until:
-            self.take_big_step(kernel.layer.activate(sums, self.tokens.at(self.steps)))
+        is_far = until - self.steps >= _LEAST_COMPILED_STEPS
+        if (self.batch or (is_far and _is_worth_loading("advance"))) and (batch := self.packed()):
+            batch.aim_at(until)
+            self.kernel.compiled.advance(batch, int(watch))
+            if not self.unpack_if_stuck():
+                return bool(batch.statuses[0] == WATCHED)
+        with _WARMUPS["advance"].timing():
+            layer = self.kernel.layer
+            sums = layer.sums(self._values)
+            if watch and layer.read_outs(sums)[0]:
+                return True
+            if self.steps < until:
+                self.take_big_step(layer.activate(sums, self.tokens.at(self.steps)))
         return False
 
-    def follow_patterns(self, loop: Callable[[Cursor, State], int], tag: Tagger, until: int) -> int:
-        """Run a loop over patterns, adding the edges that it misses, and return its status.
+    def packed(self) -> "Batch | None":
+        """The run as a batch of one, unless its values do not fit or lately did not."""
+        if not self.batch and self.steps >= self.backoff.retry_at:
+            compiled = self.kernel.compiled
+            if compiled.can_pack(self._values):
+                self._needs = self._needs or compiled.needs
+                self.batch = compiled.start([self._values], [self.tokens], self._needs)
+                self.batch.set_steps(self._values_at)
+            else:
+                self.backoff.failed(started=self.steps, now=self.steps)
+        return self.batch
 
-        DECLINED leaves the next step to the general loop. `state` may be a new object afterwards.
-        """
-        state, started = self.state, self.steps
-        if state is None or not self._patterns_from <= started <= until - _MIN_PATTERN_STEPS:
-            return DECLINED
-        patterns = self.kernel.pattern_cache(self.tokens.padding, state.fraction_bits, tag)
-        if not patterns.enter(state):
-            return DECLINED
-        status = loop(patterns.cursor, state)
-        while status == CACHE_MISS and patterns.add_missing_edge(self.steps):
-            status = loop(patterns.cursor, state)
-        if (reached := self.steps) > started:
-            patterns.leave(state)
-            while self.steps < reached:
-                self.advance(reached)
-        return DECLINED if status == CACHE_MISS else status
-
-    def recover(self, status: int) -> None:
-        """After a compiled loop: enlarge the pool so that it can go on, or use big numbers."""
-        assert self.state is not None
-        if status == POOL_FULL:
-            self.state = packing.reclaim_limbs(self.state)
-        elif status != DONE:
-            if status == OVERFLOW:
-                fewer = self.state.fraction_bits - _BITS_DROPPED_ON_OVERFLOW
-                self._max_bits = max(fewer, self.kernel.matrix.weight_bits)
-            self._backoff.failed(started=self._values_at, now=self.steps)
-            self._values, self._values_at = self.hidden(), self.steps
-            self.state = None
+    def unpack_if_stuck(self) -> bool:
+        """After a compiled loop: True if the next step must be taken with big numbers."""
+        assert self.batch
+        assert self._needs
+        if (status := int(self.batch.statuses[0])) in (OK, ENDED, WATCHED):
+            return False
+        if self._needs == (needs := self._needs.after(status, self.batch.format)):
+            self.backoff.failed(started=self._values_at, now=self.steps)
+        self._needs = needs
+        self._values, self._values_at, self.batch = self.hidden(), self.steps, None
+        return True
 
     def take_big_step(self, to: Vector[int]) -> None:
         self._values = to
         self._values_at += 1
         self.big_steps += 1
-        if self.steps >= self._backoff.retry_at:
-            self._pack()
-
-    def _pack(self) -> None:
-        self.state = packing.to_state(self.kernel.columns, self._values, self.steps, self._max_bits)
-        if self.state is None:
-            self._backoff.failed(started=self.steps, now=self.steps)
 
 
-def _tag_watched(read_outs: Mapping[int, Line]) -> list[int]:
-    return [0 in read_outs]
+def _whole_strings(stream: Sequence[int]) -> Iterator[Sequence[int]]:
+    """The stream in pieces of about equal length, cut only where a string begins."""
+    start = 0
+    with suppress(ValueError):
+        while True:
+            end = stream.index(stream[0], start + _TOKENS_PER_THREAD)
+            yield stream[start:end]
+            start = end
+    yield stream[start:]

@@ -12,13 +12,21 @@ from tm2rnn.core.inputs import BOUNDARY, Input
 from tm2rnn.core.names import spell
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.network.model import Network
-from tm2rnn.runtime.backends.base import Run
+from tm2rnn.runtime.backends.base import Run, Tokens
 from tm2rnn.runtime.runner import RunPlan
 from tm2rnn.verify.check.checkers.lockstep import LockstepChecker
-from tm2rnn.verify.check.comparison import Agreement, Difference, Fault, compare_numbers
+from tm2rnn.verify.check.comparison import (
+    Agreement,
+    Difference,
+    Fault,
+    Outcome,
+    Position,
+    compare_numbers,
+)
 
 if TYPE_CHECKING:
-    from tm2rnn.verify.check.fast.batches import BatchChecker
+    from tm2rnn.core.devices import Device
+    from tm2rnn.verify.check.fast.engine import Engine
 
 _NO_INPUT = Input()
 """Told from the empty string by identity. With no input, a circuit runs until any `halt`."""
@@ -49,25 +57,30 @@ class CircuitChecker(LockstepChecker[Circuit]):
         symbols = None if given is _NO_INPUT else given.symbols
         return RunPlan.for_tokens(self.network, symbols, self.settings.max_steps)
 
-    def _evaluate(self, circuit: Circuit, plan: RunPlan) -> Iterator[tuple[Vector[str], bool]]:
+    def _evaluate(
+        self, circuit: Circuit, plan: RunPlan, start: Position | None = None
+    ) -> Iterator[tuple[Vector[str], bool]]:
         """The circuit's values at each step, and whether the run ends at that step."""
         tokens = (*self.network.alphabet, BOUNDARY)
         halt = circuit.probes.get("halt", Affine({}))
         values: Vector[str] = {name: unit.initial for name, unit in circuit.units.items()}
-        for step in range(plan.last_step):
+        values = start.configuration() if start else values
+        for step in range(start.step if start else 0, plan.last_step):
             if halt.evaluate(values):
                 break
             yield values, False
             values = circuit.step(values, tokens[plan.tokens.at(step)])
         yield values, True
 
-    def _start(self, given: Input) -> Run:
-        return self._backend.start(self.network.initial, self._plan(given).tokens)
+    def _tokens(self, given: Input) -> Tokens:
+        return self._plan(given).tokens
 
-    def _follow(self, given: Input, run: Run, report: Callable[[], object]) -> Fault | Agreement:
+    def _follow(
+        self, given: Input, run: Run, start: Position | None, should_pause: Callable[[], bool]
+    ) -> Outcome | Position:
         plan = self._plan(given)
         stages = [(name, forms, self._evaluate(ir, plan)) for name, ir, forms in self._stages]
-        for expected, is_last in self._evaluate(self.spec, plan):
+        for expected, is_last in self._evaluate(self.spec, plan, start):
             for name, forms, steps in stages:
                 values, _ = next(steps)
                 if difference := self._compare(expected, forms, values):
@@ -75,8 +88,9 @@ class CircuitChecker(LockstepChecker[Circuit]):
             if difference := self._compare(expected, self._in_network, run.hidden()):
                 return Fault(run.steps, "network", difference)
             if not is_last:
+                if should_pause():
+                    return Position.holding(run.steps, run.hidden(), expected)
                 run.advance(run.steps + 1)
-                report()
         return Agreement.on(plan.conclude(self._observer, run.hidden(), run.steps))
 
     def _compare(
@@ -88,17 +102,11 @@ class CircuitChecker(LockstepChecker[Circuit]):
                 return difference
         return None
 
-    def _batch_checker(self) -> "BatchChecker":
-        from tm2rnn.verify.check.fast.expected_traces import CircuitTraceChecker
+    def _make_engine(self, device: "Device") -> "Engine":
+        from tm2rnn.verify.check.fast.circuits import CircuitEngine
 
         pairs = [(self._in_spec[what], form) for what, form in self._in_network.items()]
-        return CircuitTraceChecker(
-            pairs,
-            self._plan,
-            lambda plan: self._evaluate(self.spec, plan),
-            self.network,
-            self.settings.backend,
-        )
+        return CircuitEngine(self.spec, self.network, pairs, self._plan, device)
 
 
 def _circuit_read_outs(circuit: Circuit) -> dict[str, Affine[str]]:

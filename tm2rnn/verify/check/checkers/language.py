@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from itertools import chain, islice, product
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from tm2rnn.core import limits
 from tm2rnn.core.affine import Vector
@@ -17,7 +17,14 @@ from tm2rnn.specs.language import Language
 from tm2rnn.specs.realtime import Realtime
 from tm2rnn.verify.check.checkers.base import Trial
 from tm2rnn.verify.check.checkers.lockstep import LockstepChecker, layers_of
-from tm2rnn.verify.check.comparison import Agreement, Difference, Exhausted, Fault, Outcome
+from tm2rnn.verify.check.comparison import (
+    Agreement,
+    Difference,
+    Exhausted,
+    Fault,
+    Outcome,
+    Position,
+)
 from tm2rnn.verify.check.overflow import compare_before_overflow, is_overflow_due
 from tm2rnn.verify.check.random_strings import generate_test_strings
 from tm2rnn.verify.check.readings import (
@@ -30,7 +37,8 @@ from tm2rnn.verify.check.readings import (
 )
 
 if TYPE_CHECKING:
-    from tm2rnn.verify.check.fast.batches import BatchChecker
+    from tm2rnn.core.devices import Device
+    from tm2rnn.verify.check.fast.engine import Engine
 
 _Spec = TypeVar("_Spec", bound=Language | Realtime)
 
@@ -46,6 +54,8 @@ class Prefix(NamedTuple):
     """The oracle's configuration a token earlier. It is kept only if the layer is decoded."""
     overfull: Vector[int] | None = None
     """The layer that first held a store past its bound, once that is an earlier layer."""
+    is_confirmed: bool = False
+    """Whether the engine has found it right, and has gone on to the next layer."""
 
 
 class _Group(NamedTuple):
@@ -75,25 +85,40 @@ class LanguageChecker(LockstepChecker[_Spec]):
     def _random_inputs(self, count: int) -> Iterable[Input]:
         return generate_test_strings(self._oracle, count, self.settings.seed)
 
-    def _start(self, given: Input) -> Run:
-        tokens = input_tokens(self.network, given.symbols + self._lookahead)
-        return self._backend.start(self.network.initial, tokens)
+    def _tokens(self, given: Input) -> Tokens:
+        return input_tokens(self.network, given.symbols + self._lookahead)
 
-    def _follow(self, given: Input, run: Run, report: Callable[[], object]) -> Outcome:
+    def _follow(
+        self, given: Input, run: Run, start: Position | None, should_pause: Callable[[], bool]
+    ) -> Outcome | Position:
         def read(prefix: Prefix, token: str) -> Prefix:
-            run.advance(run.steps + 1)
+            if run.steps == prefix.length + 1:
+                run.advance(run.steps + 1)
             return self._after(prefix, token, run.hidden())
 
-        prefix = self._empty_prefix(run)
-        for token in given.symbols:
+        prefix = self._prefix_at(start) if start else self._empty_prefix(run)
+        for token in given.symbols[prefix.length :]:
             if fault := self._compare(prefix):
                 return fault
+            if not (prefix.is_confirmed or self._is_overfull(prefix)) and should_pause():
+                return Position.holding(
+                    run.steps, prefix.hidden, prefix.configuration, prefix.length
+                )
             prefix = read(prefix, token)
             if prefix.overfull is not None:
                 return self._overflow(run.steps, prefix.overfull, layers_of(run))
-            report()
         extensions = (read(prefix, token) for token in self._lookahead)
         return self._compare(prefix) or self._conclude(prefix, extensions)
+
+    def _prefix_at(self, position: Position) -> Prefix:
+        step, hidden, configuration, _, read = position
+        return Prefix(read, configuration(), {}, hidden(), is_confirmed=read < step - 1)
+
+    def _is_overfull(self, prefix: Prefix) -> bool:
+        return not prefix.is_confirmed and is_overflow_due(self.network, prefix.hidden)
+
+    def _is_right(self, position: Position) -> bool:
+        return self._compare(self._prefix_at(position)) is None
 
     def _overflow(self, step: int, overfull: Vector[int], layers: Iterable[Vector[int]]) -> Outcome:
         """A fault's step counts tokens, and `$` is not one of them."""
@@ -116,7 +141,9 @@ class LanguageChecker(LockstepChecker[_Spec]):
         """Every string up to the length, breadth first. A group is stepped and compared once."""
         require_natural(length, "the length of the inputs", most=limits.CHECKED_LENGTH)
         try:
-            level = [_Group((), 1, self._empty_prefix(self._start(Input())))]
+            level = [
+                _Group((), 1, self._empty_prefix(self._backend.start(*self._origins([Input()])[0])))
+            ]
         except PrecisionExhausted:
             yield Trial(Input(), Exhausted(0, self.network.initial), steps=0)
             return
@@ -166,7 +193,7 @@ class LanguageChecker(LockstepChecker[_Spec]):
         configuration = self._oracle.after(prefix.configuration, token)
         stages = {name: stage.after(token) for name, stage in prefix.stages.items()}
         previous = prefix.configuration if self._decoder else None
-        overfull = prefix.hidden if is_overflow_due(self.network, prefix.hidden) else None
+        overfull = prefix.hidden if self._is_overfull(prefix) else None
         return Prefix(prefix.length + 1, configuration, stages, hidden, previous, overfull)
 
     def _readings(self, prefix: Prefix) -> Iterator[tuple[str, Reading]]:
@@ -176,6 +203,8 @@ class LanguageChecker(LockstepChecker[_Spec]):
         yield "network", layer_reading(probes, self._logits, self._decoder, prefix.hidden)
 
     def _compare(self, prefix: Prefix) -> Fault | None:
+        if prefix.is_confirmed:
+            return None
         if difference := compare_before_overflow(self.network, prefix.hidden):
             return Fault(prefix.length, "network", difference)
         expected = oracle_reading(self._oracle, prefix.configuration)
@@ -192,7 +221,7 @@ class LanguageChecker(LockstepChecker[_Spec]):
         """The outcome on a string that has agreed so far, given its extensions by the lookahead."""
         return Agreement(string.length, self._oracle.accepts(string.configuration))
 
-    def _batch_checker(self) -> "BatchChecker":
-        from tm2rnn.verify.check.fast.expected_traces import TokenTraceChecker
+    def _make_engine(self, device: "Device") -> "Engine":
+        from tm2rnn.verify.check.fast.readers import LanguageEngine
 
-        return TokenTraceChecker(self._oracle, self.network, self.settings.backend)
+        return LanguageEngine(cast(Language, self.spec), self.network, self._is_right, device)

@@ -1,10 +1,11 @@
 """Checks a machine: at every step, the network must decode to the interpreter's configuration."""
 
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain, islice, repeat
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
+from tm2rnn.core.affine import Vector
 from tm2rnn.core.configuration import Configuration
 from tm2rnn.core.exact import ZERO
 from tm2rnn.core.inputs import BOUNDARY, Input
@@ -13,8 +14,7 @@ from tm2rnn.ir.layout.decoding import Decoder
 from tm2rnn.ir.spec import Stage
 from tm2rnn.ir.stack_machine.interpreter import StackMachineRun
 from tm2rnn.ir.stack_machine.model import StackMachine
-from tm2rnn.runtime.backends.backoff import Backoff
-from tm2rnn.runtime.backends.base import Run
+from tm2rnn.runtime.backends.base import Run, Tokens
 from tm2rnn.runtime.initial_state import InitialStates, machine_tokens
 from tm2rnn.runtime.runner import step_limit
 from tm2rnn.specs.interpreters.machine import Interpreter
@@ -26,6 +26,7 @@ from tm2rnn.verify.check.comparison import (
     Difference,
     Fault,
     Outcome,
+    Position,
     compare_configurations,
     compare_layer,
     compare_until_rest,
@@ -34,9 +35,8 @@ from tm2rnn.verify.check.input_space import InputSpace
 from tm2rnn.verify.check.overflow import compare_before_overflow, is_overflow_due
 
 if TYPE_CHECKING:
-    from tm2rnn.runtime.backends.kernel.run import KernelRun
-    from tm2rnn.verify.check.fast.batches import BatchChecker
-    from tm2rnn.verify.check.fast.compiled_checker import CompiledChecker
+    from tm2rnn.core.devices import Device
+    from tm2rnn.verify.check.fast.engine import Engine
 
 
 class MachineChecker(LockstepChecker[Machine]):
@@ -65,30 +65,27 @@ class MachineChecker(LockstepChecker[Machine]):
             return list(dict.fromkeys([*listed, own]))
         return listed
 
-    def _start(self, given: Input) -> Run:
-        self._layout.require_room(given)
-        (initial,) = self._initial_states.states([given])
-        backend = self._compiled.kernel if self._compiled else self._backend
-        return backend.start(initial, machine_tokens(self.network))
+    def _tokens(self, given: Input) -> Tokens:
+        return machine_tokens(self.network)
 
-    def _follow(self, given: Input, run: Run, report: Callable[[], object]) -> Outcome:
+    def _initials(self, inputs: Sequence[Input]) -> Sequence[Vector[int]]:
+        for given in inputs:
+            self._layout.require_room(given)
+        return self._initial_states.states(inputs)
+
+    def _follow(
+        self, given: Input, run: Run, start: Position | None, should_pause: Callable[[], bool]
+    ) -> Outcome | Position:
         machine, decoder, probes = self.spec, self._observer.decoder, self.network.readouts.probes
         assert decoder
-        interpreter = Interpreter.starting(machine, given)
-        for _ in range(run.steps):
-            interpreter.step()
+        if start:
+            now = start.configuration()
+            interpreter = Interpreter(machine, now.state, now.stores)
+        else:
+            interpreter = Interpreter.starting(machine, given)
         stages = {stage.name: self._run_stage(stage, given) for stage in self._stages}
-        backoff, hidden = Backoff(), None
         while True:
-            if hidden is not None and is_overflow_due(self.network, hidden):
-                return self._overflow(run.steps, hidden, layers_of(run))
             expected = interpreter.configuration()
-            if self._compiled and expected.rule is not None and run.steps >= backoff.retry_at:
-                started, kernel_run = run.steps, cast("KernelRun", run)
-                if ahead := self._compiled.confirm(expected, kernel_run, self._max_steps, report):
-                    interpreter, expected = ahead, ahead.configuration()
-                    backoff.failed(started=started, now=run.steps)
-
             for name, comparisons in stages.items():
                 if difference := next(comparisons)(expected):
                     return Fault(run.steps, name, difference)
@@ -102,9 +99,13 @@ class MachineChecker(LockstepChecker[Machine]):
             if expected.rule is None or run.steps == self._max_steps:
                 agreement = Agreement.on(self._observer.result(hidden, run.steps))
                 return (expected.rule is None and self._second_halt(run)) or agreement
+            is_overfull = is_overflow_due(self.network, hidden)
+            if not is_overfull and should_pause():
+                return Position.holding(run.steps, hidden, expected)
             interpreter.step()
             run.advance(run.steps + 1)
-            report()
+            if is_overfull:
+                return self._overflow(run.steps, hidden, layers_of(run))
 
     def _run_stage(
         self, stage: Stage, given: Input
@@ -129,25 +130,7 @@ class MachineChecker(LockstepChecker[Machine]):
         wrong = compare_until_rest({"halt": ZERO}, self.network.readouts.probes, later)
         return Fault(run.steps, "network", wrong[1]) if wrong else None
 
-    @property
-    def _suits_compiled_loops(self) -> bool:
-        from tm2rnn.verify.check.fast.plan import knows_encodings
+    def _make_engine(self, device: "Device") -> "Engine":
+        from tm2rnn.verify.check.fast.machines import MachineEngine
 
-        # The spec is asked too, since a fresh layout is not yet known to be right.
-        return knows_encodings(self._layout) and not (self.spec.has_queue or self._layout.bounds)
-
-    @cached_property
-    def _compiled(self) -> "CompiledChecker | None":
-        """The accelerator to use on the kernel."""
-        if self.settings.backend.name != "kernel" or self._stages:
-            return None
-        from tm2rnn.verify.check.fast.compiled_checker import CompiledChecker
-
-        return CompiledChecker(self.spec, self.network) if self._suits_compiled_loops else None
-
-    def _batch_checker(self) -> "BatchChecker":
-        from tm2rnn.verify.check.fast.expected_traces import MachineTraceChecker
-        from tm2rnn.verify.check.fast.machine_batches import MachineBatchChecker
-
-        checker = MachineBatchChecker if self._suits_compiled_loops else MachineTraceChecker
-        return checker(self.spec, self.network, self.settings.backend, self._max_steps)
+        return MachineEngine(self.spec, self.network, self._max_steps, device)

@@ -19,7 +19,8 @@ from tm2rnn.verify.check.comparison import (
 from tm2rnn.verify.check.readings import Reading, lagging_configuration, stores_in
 
 if TYPE_CHECKING:
-    from tm2rnn.verify.check.fast.batches import BatchChecker
+    from tm2rnn.core.devices import Device
+    from tm2rnn.verify.check.fast.engine import Engine
 
 
 class RealtimeChecker(LanguageChecker[Realtime]):
@@ -43,7 +44,7 @@ class RealtimeChecker(LanguageChecker[Realtime]):
                     return Fault(string.length, stage, difference)
         return super()._conclude(string, ())
 
-    def _batch_checker(self) -> "BatchChecker":
-        from tm2rnn.verify.check.fast.expected_traces import TokenTraceChecker
+    def _make_engine(self, device: "Device") -> "Engine":
+        from tm2rnn.verify.check.fast.readers import RealtimeEngine
 
-        return TokenTraceChecker(self._oracle, self.network, self.settings.backend, self.spec)
+        return RealtimeEngine(self.spec, self.network, self._is_right, device)

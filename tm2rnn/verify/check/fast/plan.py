@@ -1,87 +1,118 @@
 """Describes a network's layout to the compiled loops, which know only the encodings listed here."""
 
-from collections import Counter
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
 
-import numpy as np
-
-from tm2rnn.core.affine import Affine, combine
-from tm2rnn.ir.layout.encodings.base import Encoding, Part
-from tm2rnn.ir.layout.encodings.positional import Positional, PositionalStack, PositionalTape
+from tm2rnn.core.affine import Affine
+from tm2rnn.core.jit import words
+from tm2rnn.core.stores import StoreKind
+from tm2rnn.ir.layout.encodings.positional import POSITIONAL, Positional
+from tm2rnn.ir.layout.encodings.tracked import Tracked
 from tm2rnn.ir.layout.encodings.unary import Unary
-from tm2rnn.ir.layout.model import Layout
+from tm2rnn.ir.layout.model import StoreLayout
 from tm2rnn.ir.network.model import Network
-from tm2rnn.specs.interpreters.rule_arrays import CompiledInterpreter, symbols_by_code
-from tm2rnn.specs.machine import Machine
-from tm2rnn.verify.check.fast.confirm import RECIPROCAL_BITS, Plan
-from tm2rnn.verify.check.fast.layout_rows import LayoutRows
+from tm2rnn.runtime.backends.kernel.values import WORD_BITS
+from tm2rnn.specs.automaton import Automaton
+from tm2rnn.specs.interpreters.rule_tables import LARGEST_COUNT, Assembly, columns
+from tm2rnn.specs.interpreters.table_step import NONE
+from tm2rnn.verify.check.fast import stores
+from tm2rnn.verify.check.fast.loops import Plan
+from tm2rnn.verify.check.fast.stores import COUNT, DIGITS, EXTENT, FILLED, Numbers
 
-
-class _Cells(NamedTuple):
-    """Where the interpreter keeps the cells that one number spells. `Plan.numbers` has details."""
-
-    top: int
-    down: int
-    reach: int = 0
-    """Apart from the pushes of a rule."""
-
-
-# The `output` probe shows an encoding's last part. A rule can write to the cell under a tape's head
-# and then leave that cell on either side.
-_PARTS: Mapping[type[Encoding], Mapping[Part, _Cells]] = {
-    Unary: {"value": _Cells(0, 0)},
-    PositionalStack: {"value": _Cells(0, -1)},
-    PositionalTape: {"left": _Cells(-1, -1, reach=1), "right": _Cells(0, 1, reach=2)},
+_WHOLE_STORES = {
+    StoreKind.COUNTER: stores.COUNTER,
+    StoreKind.STACK: stores.STACK,
+    StoreKind.QUEUE: stores.QUEUE,
 }
+_HALVES = {"left": stores.LEFT_HALF, "right": stores.RIGHT_HALF}
 
 
-def knows_encodings(layout: Layout[int]) -> bool:
-    """Whether the compiled loops can read every store. If not, the Python interpreter is used."""
-    return all(type(store.encoding) in _PARTS for store in layout.stores)
+def assembly_for(machine: Automaton, network: Network) -> Assembly:
+    """Raises NotImplementedError unless the loops know each encoding, and it suits the spec."""
+    layout = network.layout
+    assert layout
+
+    def is_known(store: StoreLayout[int]) -> bool:
+        code, kind = store.encoding, machine.store_named[store.name].kind
+        if type(code) is not Tracked:
+            return type(code) is POSITIONAL.get(kind, Unary) and not layout.bounds
+        return code.kind is kind and all(x.bit_rows <= WORD_BITS for x in code.shapes.values())
+
+    if not all(map(is_known, layout.stores)):
+        raise NotImplementedError
+    return Assembly(machine)
 
 
-def output_error(machine: Machine, network: Network) -> Affine[int]:
-    """The `output` probe less its store's number. Where the store is right, this must be 0."""
-    assert network.layout
-    for store in network.layout.stores:
-        if store.name == machine.output and network.readouts.output:
-            *_, part = _PARTS[type(store.encoding)]
-            return combine([(1, network.readouts.output), (-1, store.numbers[part])])
-    return Affine({})
+class ReadOuts:
+    """Lists the forms that the loops see, in the order that `Plan` describes.
 
+    Without an assembly the interpreter is a language's, which has no states, rules or stores.
+    """
 
-def plan_for(interpreter: CompiledInterpreter, rows: LayoutRows, first_row: int) -> Plan:
-    """`first_row` is where the read-outs begin among the sums that the loops see."""
-    machine = interpreter.machine
-    most_pushes: Counter[str] = Counter()
-    for rule in machine.rules:
-        if pushes := [action.store for action in rule.actions if action.verb == "push"]:
-            most_pushes |= Counter(pushes)
-
-    store_numbers = {store.name: number for number, store in enumerate(machine.stores)}
-    numbers, digits = [], [0]
-    for store in rows.stores:
-        code = store.encoding
-        digit_of, bits = (
-            (code.digit_of, code.digit_bits) if isinstance(code, Positional) else ({}, 0)
+    def __init__(
+        self,
+        network: Network,
+        assembly: Assembly | None,
+        leading: Sequence[Affine[int] | None],
+        answers: Sequence[Affine[int]] = (),
+    ) -> None:
+        """`leading` are the first indicators. One that is None is 0."""
+        self._first_row, layout = network.neurons, network.layout
+        self.forms = [form or Affine({}) for form in leading]
+        compared = layout if assembly else None
+        states = self._append(compared.states if compared else {})
+        self.rule_rows = self._append(compared.rules if compared else {})
+        numbers = self._numbers(assembly, compared.stores if compared else ())
+        limits = []
+        for store in layout.stores if layout and layout.bounds else ():
+            assert layout
+            self.forms += store.lengths
+            limits += [min(layout.limit_of(store), LARGEST_COUNT)] * len(store.lengths)
+        self.forms += answers
+        rule_names = assembly.rule_names if assembly else ()
+        self.plan = Plan(
+            state_rows=words(
+                [states[each] for each in assembly.machine.states] if assembly else []
+            ),
+            rule_rows=words([self.rule_rows.get(name or "", NONE) for name in rule_names]),
+            numbers=numbers,
+            lengths=len(limits),
+            limits=words(limits),
         )
-        reciprocal = 2**RECIPROCAL_BITS // max(bits, 1) + 1
-        for part in store.numbers:
-            top, down, reach = _PARTS[type(code)][part]
-            reach += most_pushes[store.name]
-            numbers.append(
-                (store_numbers[store.name], top, down, bits, reciprocal, len(digits), reach)
-            )
-        digits += [
-            digit_of.get(each, 0) for each in symbols_by_code(machine.store_named[store.name])
-        ]
 
-    rule_rows = {name: first_row + row for name, row in rows.rules.items()}
-    rules = [machine.rule_names[at] for at in interpreter.rule_order]
-    return Plan(
-        state_rows=np.array([first_row + rows.states[each] for each in machine.states], np.int64),
-        rule_rows=np.array([rule_rows.get(name, -1) for name in rules], np.int64),
-        numbers=np.array(numbers, np.int64).reshape(-1, 7),
-        digits=np.array(digits, np.int64),
-    )
+    def _append(self, forms: Mapping[str, Affine[int]]) -> dict[str, int]:
+        rows = {name: row for row, name in enumerate(forms, self._first_row + len(self.forms))}
+        self.forms += forms.values()
+        return rows
+
+    def _numbers(self, assembly: Assembly | None, layouts: Sequence[StoreLayout[int]]) -> Numbers:
+        described, digits = [], [0]
+        for layout in layouts:
+            assert assembly
+            store, code = assembly.store_numbers[layout.name], layout.encoding
+            bits = code.digit_bits if isinstance(code, Positional) else 0
+            for form, (part, reading, *track) in zip(
+                layout.numbers.values(), _meanings(layout), strict=True
+            ):
+                described.append((form, (store, part, reading, bits, len(digits), *track)))
+            digit_of = code.digit_of if isinstance(code, Positional | Tracked) else {}
+            digits += [digit_of.get(symbol, 0) for symbol in assembly.symbols[store]]
+        described.sort(key=lambda each: each[1][2] != DIGITS)
+        first_row = self._first_row + len(self.forms)
+        self.forms += [form for form, _ in described]
+        table = columns([row for _, row in described], 9)
+        spelt = int((table[2] == DIGITS).sum())
+        return Numbers(len(described), spelt, first_row, words(digits), *table)
+
+
+def _meanings(store: StoreLayout[int]) -> Iterator[tuple[int, ...]]:
+    """For each number: its part and its reading, and then what `Numbers` says of a track."""
+    code, whole = store.encoding, _WHOLE_STORES.get(store.kind, NONE)
+    for name in store.numbers:
+        if isinstance(code, Tracked):
+            track = code.tracks[name]
+            reading = track.plane if isinstance(track.plane, int) else FILLED
+            shape = track.first, track.stride, track.rows, min(code.capacity, LARGEST_COUNT)
+            yield _HALVES.get(track.part, whole), reading, *shape
+        else:
+            reading = COUNT if isinstance(code, Unary) else EXTENT if name == "extent" else DIGITS
+            yield _HALVES.get(name, whole), reading, 0, 0, 0, 0
