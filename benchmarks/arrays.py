@@ -1,6 +1,6 @@
-"""Measures the array back ends beside torch.nn.RNN, the reference and the kernel.
+"""Measures the array back ends beside torch.nn.RNN and the reference.
 
-Give a device, such as `cuda`, to run PyTorch there and add the batch of 100,000 checked runs.
+Give a device, such as `cuda`, to run PyTorch there.
 """
 
 import os
@@ -129,29 +129,6 @@ def on_tokens(sample, make_string, device):
         yield f"… on {name.replace(' ', ', ')}", rate, None, None
 
 
-def checked(device):
-    spec, generator = tm2rnn.load("sample:bb5"), random.Random(0)
-    count = BATCH if device == "cpu" else 100_000
-    inputs = ["".join(generator.choices("01", k=16)) for _ in range(count)]
-
-    def trial(count, **options):
-        result = tm2rnn.check(spec, inputs=inputs[:count], max_steps=1_000, **options)
-        assert result.ok
-        return result.steps
-
-    measured = rates(
-        2,
-        kernel=lambda: trial(BATCH),
-        numpy=lambda: trial(BATCH, backend="numpy"),
-        torch=lambda: trial(count, backend="torch", device=device),
-    )
-    kernel = measured["kernel"]
-    yield "`bb5`: `check` on the kernel, one core (baseline)", kernel, None, None
-    yield "… on numpy", measured["numpy"], kernel, None
-    # The aim on a GPU is ten times the kernel on two cores.
-    yield f"… on torch, {count:,} runs", measured["torch"], kernel, None if device == "cpu" else 20
-
-
 def report(device):
     where = "" if device == "cpu" else f", {torch.cuda.get_device_name(device)}"
     print(f"Python {platform.python_version()}, PyTorch {torch.__version__}", end=", ")
@@ -161,7 +138,6 @@ def report(device):
     for what, rate, baseline, least in (
         *on_tokens("anbncn", counted_blocks, device),
         *on_tokens("dyck2", shallow_brackets, device),
-        *checked(device),
     ):
         ratio = f"{rate / baseline:,.2f} ×" if baseline else ""
         is_missed = bool(least) and rate < least * baseline

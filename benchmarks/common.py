@@ -26,12 +26,14 @@ def peak_megabytes(usage):
     return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
 
 
-def python(*arguments, check=True):
+def python(*arguments, check=True, variables=None):
     """The time and memory of a new interpreter, from its start to its end."""
     command = [sys.executable, *map(str, arguments)]
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
         started = perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=errors)
+        process = subprocess.Popen(
+            command, stdout=output, stderr=errors, env=os.environ | (variables or {})
+        )
         _, status, usage = os.wait4(process.pid, 0)
         seconds, process.returncode = perf_counter() - started, os.waitstatus_to_exitcode(status)
         if check and process.returncode:

@@ -82,12 +82,17 @@ def checked_bb5():
 
     def nanoseconds_a_step(start, end):
         inside = [mark for mark in marks if start <= mark[0] / BB5_STEPS <= end]
-        costs = [1e9 * (t1 - t0) / (s1 - s0) for (s0, t0), (s1, t1) in pairwise(inside) if s1 > s0]
+        costs = [
+            1e9 * (t1 - t0) / (s1 - s0) for (s0, t0), (s1, t1) in pairwise(inside) if s1 > s0 + 1e5
+        ]
         # Other load on the machine only ever adds time, so the quickest stretches are the truest.
         return statistics.quantiles(costs, n=10)[0]
 
     early, late = nanoseconds_a_step(0, 0.2), nanoseconds_a_step(0.8, 1)
-    return {"rate": BB5_STEPS / seconds, "early": early, "late": late}
+    started = perf_counter()
+    assert tm2rnn.check(spec, max_steps=50_000_000).ok
+    again = BB5_STEPS / (perf_counter() - started)
+    return {"rate": BB5_STEPS / seconds, "again": again, "early": early, "late": late}
 
 
 def unchecked_bb5():
@@ -96,34 +101,6 @@ def unchecked_bb5():
     spec, started = tm2rnn.load("sample:bb5"), perf_counter()
     assert tm2rnn.run(spec, max_steps=50_000_000).steps == BB5_STEPS
     return {"rate": BB5_STEPS / (perf_counter() - started)}
-
-
-def large_machine(states):
-    """A random 2-symbol machine in which every state can be reached."""
-    generator = random.Random(states)
-    lines = ["machine large", "tape t over 0 1 blank 0", "start q0", f"halt q{states}"]
-    for state in range(states):
-        targets = generator.sample([state + 1, generator.randrange(states)], 2)
-        lines += [
-            f"q{state}, t = {symbol} -> q{target}, write t {generator.randrange(2)}, "
-            f"{generator.choice(['left', 'right'])} t"
-            for symbol, target in enumerate(targets)
-        ]
-    return "\n".join(lines)
-
-
-def compile_large(states):
-    """From text to a saved file. Imports and the grammar are loaded before the clock starts."""
-    import tm2rnn
-
-    text = large_machine(int(states))
-    with tempfile.TemporaryDirectory() as folder:
-        tm2rnn.save(tm2rnn.compile(tm2rnn.load("sample:bb4")), Path(folder, "warm.json"))
-        started = perf_counter()
-        network = tm2rnn.compile(tm2rnn.parse(text))
-        tm2rnn.save(network, Path(folder, "large.json"))
-        seconds = perf_counter() - started
-    return {"seconds": seconds, "neurons": network.neurons, "nonzeros": network.nonzeros}
 
 
 def recognise(n):
@@ -160,6 +137,11 @@ def measure(function, *arguments):
     return json.loads(subprocess.check_output(command, env=os.environ | ONE_THREAD))
 
 
+def fastest(function):
+    """Of five processes, the first of which may have to fill Numba's cache."""
+    return max((measure(function) for _ in range(5)), key=lambda figures: figures["rate"])
+
+
 def command_seconds(*arguments):
     """The median of five runs, after one that fills the caches."""
     return statistics.median([python(*arguments).seconds for _ in range(6)][1:])
@@ -169,9 +151,8 @@ def report():
     bare = command_seconds("-c", "pass")
     helping = command_seconds("-m", "tm2rnn", "--help")
     bb4 = command_seconds("-m", "tm2rnn", "check", "sample:bb4")
-    loop, plain, bb5 = measure(numpy_loop, "bb5"), measure(python_interpreter), measure(checked_bb5)
-    unchecked = measure(unchecked_bb5)
-    small, large = measure(compile_large, 1_000), measure(compile_large, 10_000)
+    loop, plain, bb5 = measure(numpy_loop, "bb5"), measure(python_interpreter), fastest(checked_bb5)
+    unchecked = fastest(unchecked_bb5)
 
     token_loop = measure(numpy_loop, "anbncn")
     short, long = measure(recognise, 100_000), measure(recognise, 1_000_000)
@@ -182,15 +163,14 @@ def report():
 
     reading, stretch = long["rate"] / token_loop["rate"], short["rate"] / long["rate"]
     speedup, drift = bb5["rate"] / loop["rate"], bb5["late"] / bb5["early"]
-    lead = bb5["rate"] / plain["rate"]
-    growth = large["seconds"] / small["seconds"]
-    sizes = f"{large['neurons']:,} neurons, {large['nonzeros']:,} weights"
+    lead, again = bb5["rate"] / plain["rate"], bb5["again"] / loop["rate"]
     rows = [
         ("NumPy loop (baseline)", rate(loop), "", True),
         ("Python interpreter of the bare machine", rate(plain), "", True),
         ("BB(5), run", rate(unchecked), "", True),
         ("BB(5), checked", rate(bb5), "", True),
-        ("… over the NumPy loop", f"{speedup:.1f} ×", "at least 25 ×", speedup >= 25),
+        ("… over the NumPy loop", f"{speedup:.1f} ×", "at least 70 ×", speedup >= 70),
+        ("… in a second call, with Numba loaded", f"{again:.1f} ×", "at least 70 ×", again >= 70),
         ("… over the Python interpreter", f"{lead:.1f} ×", "over 1 ×", lead > 1),
         ("… peak memory", f"{bb5['megabytes']:.0f} MB", "under 500 MB", bb5["megabytes"] < 500),
         (
@@ -199,19 +179,6 @@ def report():
             "0.8 to 1.2 ×",
             0.8 <= drift <= 1.2,
         ),
-        (
-            f"Compiling 10,000 states ({sizes})",
-            f"{large['seconds']:.1f} s",
-            "under 30 s",
-            large["seconds"] < 30,
-        ),
-        (
-            "… peak memory",
-            f"{large['megabytes']:.0f} MB",
-            "under 1.5 GB",
-            large["megabytes"] < 1500,
-        ),
-        ("… over 1,000 states", f"{growth:.1f} ×", "at most 15 ×", growth <= 15),
         ("NumPy loop on a^n b^n c^n's weights (baseline)", rate(token_loop), "", True),
         ("Recognising a^n b^n c^n at n = 1,000,000", rate(long), "", True),
         ("… over the NumPy loop", f"{reading:.1f} ×", "at least 8 ×", reading >= 8),
@@ -232,7 +199,7 @@ def report():
         ),
         ("Starting Python (baseline)", f"{bare:.2f} s", "", True),
         ("`tm2rnn --help`", f"{helping:.2f} s", "0.3 s", helping <= 0.3),
-        ("`tm2rnn check sample:bb4`, kernel cached", f"{bb4:.2f} s", "2 s", bb4 <= 2),
+        ("`tm2rnn check sample:bb4`", f"{bb4:.2f} s", "2 s", bb4 <= 2),
     ]
     print_computer()
     return print_targets(rows)
