@@ -3,6 +3,7 @@
 PyTorch owns the memory, and numba-cuda compiles the same functions that the CPU runs.
 """
 
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -69,7 +70,8 @@ class Cuda(Device):
 
     def _run(self, loop: Loop, arguments: tuple[Any, ...]) -> None:
         blocks = -(-len(arguments[-1]) // _THREADS_PER_BLOCK)
-        with cuda.gpus[self._device.index]:
+        with cuda.gpus[self._device.index], warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "(?s).*Grid size")  # A batch's last runs are few.
             # On PyTorch's stream, the kernel keeps its place among the copies.
             stream = cuda.external_stream(self._torch.cuda.current_stream(self._device).cuda_stream)
             arrays = [cuda.as_cuda_array(x) if self._torch.is_tensor(x) else x for x in arguments]

@@ -8,6 +8,7 @@ from fractions import Fraction
 from random import Random
 
 import pytest
+import torch
 from hypothesis import settings, strategies as st
 
 import tm2rnn
@@ -22,6 +23,8 @@ from tm2rnn.core.affine import combine, variable
 from tm2rnn.core.exact import Rational
 from tm2rnn.ir.network.weights import Weights
 from tm2rnn.runtime.backends.config import BackendConfig
+from tm2rnn.runtime.backends.kernel.batch import Batch
+from tm2rnn.runtime.backends.kernel.values import FEET
 from tm2rnn.verify.check.fast import machines, starts
 
 SOME = settings(max_examples=settings().max_examples // 4)
@@ -111,6 +114,37 @@ def test_a_long_run_needs_no_step_in_python(name, place):
 
     assert (result.verdict, result.steps >= STEPS) == ("ok", True)
     assert taken_over == ([result.steps + 1] if name == "circuit" else [])
+
+
+def test_a_queue_of_all_ones_grows_at_its_foot(monkeypatch):
+    """In a tail alone, the network's number and the interpreter's would differ by a shift."""
+    parts, launch = set(), Batch.launch
+
+    def watched(batch, *rest):
+        parts.add(batch.format.parts)
+        return launch(batch, *rest)
+
+    monkeypatch.setattr(Batch, "launch", watched)
+    spec = tm2rnn.parse("machine m\nqueue q over a b\nstart g\ng -> g, push q b\n")
+
+    assert tm2rnn.check(spec, max_steps=5_000).steps == 5_000
+    assert parts == {FEET}
+
+
+def test_a_batch_is_halved_wherever_memory_runs_out(monkeypatch):
+    take, sizes = Batch.take, []
+
+    def take_few(batch, runs):
+        sizes.append(len(runs))
+        if len(runs) > 3:
+            raise torch.OutOfMemoryError
+        return take(batch, runs)
+
+    monkeypatch.setattr(Batch, "take", take_few)
+    result = tm2rnn.check(sample("reverse"), inputs=["0110" * n for n in range(1, 12)])
+
+    assert (result.verdict, result.inputs) == ("ok", 11)
+    assert max(sizes) > 3
 
 
 def with_pulse(network, step, size, *, in_a_weight):

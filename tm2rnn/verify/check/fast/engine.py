@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import islice, takewhile
 from time import perf_counter
 from typing import ClassVar, Protocol
@@ -13,9 +14,14 @@ from tm2rnn.core.affine import Affine
 from tm2rnn.core.devices import CPU, Device
 from tm2rnn.core.inputs import Input
 from tm2rnn.core.jit import Loop
+from tm2rnn.core.memory import within_memory
+from tm2rnn.ir.layout.encodings.positional import PositionalQueue
+from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.network.weights import Weights
 from tm2rnn.runtime.backends.kernel.batch import state_sizes
 from tm2rnn.runtime.backends.kernel.compiled import CompiledKernel
+from tm2rnn.runtime.backends.kernel.formats import Needs
+from tm2rnn.runtime.backends.kernel.values import FEET
 from tm2rnn.runtime.backends.sparse import SparseLayer
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.verify.check.comparison import Position
@@ -48,14 +54,26 @@ class Engine(ABC):
             if not waiting:
                 return
             started, chosen = perf_counter(), self._fitting(list(islice(waiting, size)))
-            positions: Positions = (
-                self._confirm(chosen, None, self._device, report) if chosen else [None]
-            )
+            positions = self._confirm_some(chosen.copy(), report) if chosen else [None]
             if len(positions) < len(chosen):
                 size = len(positions)
             elif len(chosen) == size and perf_counter() - started < _QUICK_SECONDS:
                 size *= _BATCH_GROWTH
             yield [waiting.popleft() for _ in range(len(positions))], positions
+
+    def _confirm_some(self, inputs: list[Input], report: Progress) -> Positions:
+        def halve() -> bool:
+            del inputs[len(inputs) // 2 :]
+            return bool(inputs)
+
+        attempt = partial(self._confirm, inputs, None, self._device, report)
+        return within_memory(attempt, "even one run of the network", halve)
+
+    def _expect_queues(self, network: Network) -> None:
+        """A queue of all ones fits in a tail, which would then be compared in full at each step."""
+        stores = network.layout.stores if network.layout else ()
+        if any(isinstance(store.encoding, PositionalQueue) for store in stores):
+            self.kernel.needs = Needs(FEET)
 
     def resume(self, given: Input, start: Position, report: Progress) -> Position:
         """Goes on from a step that Python has confirmed. One run alone is quickest on the CPU."""

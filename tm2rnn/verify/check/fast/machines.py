@@ -59,6 +59,7 @@ class MachineEngine(Engine):
         ]
         read_outs = ReadOuts(network, assembly, leading)
         super().__init__(network.weights, read_outs.forms, device)
+        self._expect_queues(network)
         self.plan = read_outs.plan
         self.accepting = words([state in machine.accept for state in machine.states])
         self.is_streamed = network.signature.mode is InputMode.STREAMED

@@ -58,6 +58,7 @@ class _ReaderEngine(Engine):
         answers = [*features, probes.accept or Affine({}), *probes.emits.values()]
         read_outs = ReadOuts(network, assembly, [overflow_of(network)], answers)
         super().__init__(network.weights, read_outs.forms, device)
+        self._expect_queues(network)
         self.plan, self.answer_rows = read_outs.plan, len(answers)
         self.boundary_row = read_outs.rule_rows.get(BOUNDARY, NONE)
         numbers = {token: number for number, token in enumerate(spec.alphabet)}
