@@ -143,7 +143,7 @@ def test_a_batch_is_halved_wherever_memory_runs_out(monkeypatch):
     monkeypatch.setattr(Batch, "take", take_few)
     result = tm2rnn.check(sample("reverse"), inputs=["0110" * n for n in range(1, 12)])
 
-    assert (result.verdict, result.inputs) == ("ok", 11)
+    assert (result.verdict, result.runs) == ("ok", 11)
     assert max(sizes) > 3
 
 
