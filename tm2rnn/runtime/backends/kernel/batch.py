@@ -31,7 +31,7 @@ from tm2rnn.runtime.backends.kernel.step import (
 from tm2rnn.runtime.backends.kernel.values import SIZE, Format
 
 _NO_PATTERNS = Patterns(False, False, empty_lookup(0, 0), words([]))
-_KEYS_AT_ONCE = 4_096
+_KEYS_AT_ONCE = 512
 _LEAST_YOUNG_STEPS = 10_000
 
 

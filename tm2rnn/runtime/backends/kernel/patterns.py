@@ -119,10 +119,10 @@ class PatternCache:
 
     def learn(self, key: Sequence[int]) -> None:
         """Adds the pattern or the edge that a run has missed. `Patterns` describes the key."""
-        self._learnt += 1
         if key and key[0] < 0:
             self._add_edge(-key[0], key[1:])
         else:
+            self._learnt += 1
             self._address(key)
 
     def _add_edge(self, address: int, bounds: Sequence[int]) -> None:
@@ -138,6 +138,9 @@ class PatternCache:
                 test = self._append([low, high, MISSING, MISSING])
                 self._book[link] = test
             link = test + 2
+        if self._book[link] != MISSING:
+            return  # Another run of the batch has missed the same edge, with other values.
+        self._learnt += 1
         edge = UNSUPPORTED
         if len(regions) == len(entry.region_ends):  # No head is too short to show its region.
             with suppress(_Unsupported):
