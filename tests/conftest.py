@@ -30,6 +30,18 @@ settings.register_profile("thorough", settings.get_profile("quick"), max_example
 settings.load_profile("quick")
 
 
+@pytest.fixture(autouse=True)
+def _exports_unproved(request, monkeypatch):
+    """Hundreds of tests export a network, and a proof of each would double their time."""
+    if "proved_exports" not in request.fixturenames:
+        monkeypatch.setattr("tm2rnn.targets.api.with_proof", lambda _, layer, __: layer)
+
+
+@pytest.fixture
+def proved_exports():
+    """Lets exports be proved, as they are for users."""
+
+
 class Finished(NamedTuple):
     status: int
     out: str

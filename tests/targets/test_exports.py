@@ -155,7 +155,7 @@ def test_the_read_out_gives_a_strings_weight():
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
-def test_each_file_says_all_that_is_needed_to_decode_it(tmp_path, ending):
+def test_each_file_says_all_that_is_needed_to_decode_it(tmp_path, ending, proved_exports):
     network, path = sample("reverse", input="110"), tmp_path / f"n{ending}"
     tm2rnn.export(network, path, unbounded=True)
 
@@ -164,6 +164,8 @@ def test_each_file_says_all_that_is_needed_to_decode_it(tmp_path, ending):
         "version": 2,
         "cell": "relu",
         "tolerance": None,
+        "proof": "proved",
+        "meanings": list(network.meanings),
         "notation": {"space": None, "head_mark": None, "head_fixed": False},
         "ruled_out": None,
         "exact_logits": [{"weights": [], "bias": "0"}] * 2,
@@ -190,7 +192,7 @@ def test_a_float_state_decodes_with_the_files_own_layout(tmp_path):
     assert symbols(destination, "value", last) == ["0", "1", "1"]
 
 
-def test_the_bytes_are_the_same_in_another_process_that_has_no_torch(tmp_path):
+def test_the_bytes_are_the_same_in_another_process_that_has_no_torch(tmp_path, proved_exports):
     python(
         "import sys; sys.modules['torch'] = sys.modules['safetensors'] = None; import tm2rnn\n"
         f"for end in {ENDINGS}: tm2rnn.export(tm2rnn.load('sample:dyck2'), 'there' + end)",
@@ -305,7 +307,7 @@ class TestTheorem35:
         assert (1 - going_on.prod()).item() == pytest.approx(0.895144389551, abs=1e-12)
 
 
-def test_the_command_reports_the_depth_and_takes_an_input(cli):
+def test_the_command_reports_the_depth_and_takes_an_input(cli, proved_exports):
     Path("input.txt").write_text("0110\n")
     arguments = ["--input-file", "input.txt", "--head", "1", "--dtype", "float64", "-O0", "--json"]
 
@@ -319,6 +321,7 @@ def test_the_command_reports_the_depth_and_takes_an_input(cli):
         "notes": [],
         "neurons": 50,
         "tolerance": None,
+        "proof": "proved",
     }
     network = sample("bb5", input="0110", head=1, optimize=False)
     assert list(run_npz("n.NPZ", [1] + [0] * 20)) == exact_states(network, [1] + [0] * 20)
@@ -329,7 +332,10 @@ def test_a_saved_network_exports_as_its_spec_does(cli):
     cli("export", "saved.json", "--unbounded", "-o", "saved.safetensors")
     cli("export", "sample:minsky", "--unbounded", "-o", "fresh.safetensors")
 
-    assert Path("saved.safetensors").read_bytes() == Path("fresh.safetensors").read_bytes()
+    saved, fresh = (Path(f"{name}.safetensors") for name in ("saved", "fresh"))
+
+    assert read_metadata(saved) == read_metadata(fresh) | {"meanings": None}
+    assert tm2rnn.load(saved) == tm2rnn.load(fresh)
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
 """`compile` and `emit`: a spec as a network, or as the text of an earlier stage."""
 
 from collections.abc import Iterable
-from dataclasses import replace
-from functools import partial
 from typing import Literal
 
 from tm2rnn.compiler.pipeline import build_network, final_circuit, stack_machine_of
@@ -12,7 +10,7 @@ from tm2rnn.core.inputs import Input, InputLike
 from tm2rnn.core.names import cite
 from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.layout.bounds import Bounds, choose_bounds
-from tm2rnn.ir.network.model import Network, Origin, starting_on, with_input
+from tm2rnn.ir.network.model import Network, starting_on, with_input
 from tm2rnn.ir.spec import Spec, extend_alphabets, require_spec
 from tm2rnn.ir.stack_machine.text import format_stack_machine
 
@@ -53,9 +51,7 @@ def compile(
         return starting_on(build_network(spec, optimize, stream, bounds), input, head)
     given = spec.read_input(input, head)
     bounds = bounds_for(spec, [given], cells, dtype, robust)
-    network = build_network(spec, optimize, stream, bounds)
-    origin = Origin(network.weights, partial(build_network, spec, optimize, stream))
-    return with_input(replace(network, origin=origin), given)
+    return with_input(build_network(spec, optimize, stream, bounds), given)
 
 
 def compile_to_run(

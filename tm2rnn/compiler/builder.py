@@ -45,11 +45,15 @@ class Builder:
         self._neurons = 0
         self._weights = 0
         self.seeds: dict[str, Seed] = {}
+        self.conditions: dict[str, str] = {}
 
     def declare(
-        self, *words: object, may_exceed_one: bool = False, is_count: bool = False
+        self, *words: object, may_exceed_one: bool = False, is_count: bool = False, when: str = ""
     ) -> UnitDraft:
-        """A `sat` unit, or for a count a `relu` one, with the drive 0 and a name like the words."""
+        """A `sat` unit, or for a count a `relu` one, with the drive 0 and a name like the words.
+
+        `when` is for its meaning: it says what the unit is 0 without.
+        """
         self.expect(neurons=1 + may_exceed_one)
         self._neurons += 1 + may_exceed_one
         name = stem = "_".join(map(as_word, words))
@@ -57,6 +61,8 @@ class Builder:
             self._times_named[stem] = self._times_named.get(stem, 1) + 1
             name = f"{stem}_{self._times_named[stem]}"
         self._drafts[name] = UnitDraft(name, Affine({name: ONE}), is_count, may_exceed_one)
+        if when:
+            self.conditions[name] = when
         if may_exceed_one:
             self._pairs.add(name)
         return self._drafts[name]
@@ -86,11 +92,13 @@ class Builder:
         )
 
     def units(self) -> dict[str, Unit]:
+        """Call this once, when every unit has its drive."""
         # A number takes several times the memory of its place in a drive, and few are distinct.
         shared: dict[Rational, Rational] = {}
 
         def drive_of(draft: UnitDraft) -> Affine[str]:
             drive = combine(draft.terms, draft.constant)
+            draft.terms = ()  # A circuit keeps its drafts alive, to explain them later.
             terms = {
                 name: each if each is ONE else shared.setdefault(each, each)
                 for name, each in drive.terms.items()

@@ -143,7 +143,8 @@ def remove_dead_units(circuit: Circuit) -> Circuit:
     """Remove the units on which no probe, logit or form of the layout depends."""
     read = (name for form in circuit.read_outs() for name in form.terms)
     live = reachable(read, lambda name: circuit.units[name].drive.terms)
-    return _replace_units(circuit, {name: Affine({}) for name in circuit.units if name not in live})
+    dead: dict[str, Affine[str]] = {name: Affine({}) for name in circuit.units if name not in live}
+    return replace(_replace_units(circuit, dead), replaced=circuit.replaced)
 
 
 def remove_redundant_saturation(circuit: Circuit) -> Circuit:
@@ -188,4 +189,5 @@ def _replace_units(circuit: Circuit, removed: Mapping[str, Affine[str]]) -> Circ
         probes={name: form.substitute(forms) for name, form in circuit.probes.items()},
         logits={name: form.substitute(forms) for name, form in circuit.logits.items()},
         layout=circuit.layout and circuit.layout.substitute(forms, seeds),
+        replaced={**circuit.replaced, **removed},
     )

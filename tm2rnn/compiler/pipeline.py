@@ -26,12 +26,13 @@ from tm2rnn.compiler.lowering.to_counters import lower_to_counters
 from tm2rnn.compiler.lowering.to_network import lower_to_network
 from tm2rnn.compiler.lowering.to_stack_machine import lower_to_stack_machine
 from tm2rnn.compiler.lowering.to_thresholds import lower_to_thresholds
+from tm2rnn.compiler.meanings import meanings_of
 from tm2rnn.compiler.size import Size, size_of
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.names import cite
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
-from tm2rnn.ir.network.model import Network
+from tm2rnn.ir.network.model import Network, Origin
 from tm2rnn.ir.spec import Spec, Stage
 from tm2rnn.ir.stack_machine.model import StackMachine
 from tm2rnn.specs.language import Language
@@ -130,10 +131,10 @@ def stack_machine_of(spec: Spec) -> StackMachine:
     return next(each for each in stages if isinstance(each, StackMachine))
 
 
-def final_circuit(
+def circuits_of(
     spec: Spec, optimize: bool, stream: bool = False, bounds: Bounds | None = None
-) -> Circuit:
-    """The circuit that becomes the network."""
+) -> list[Circuit]:
+    """The circuit as it is lowered, and then each one that is made from it."""
     if stream and not spec.signature.is_machine:
         raise InputError(f"{cite(spec.name)} reads tokens already, so it cannot be streamed")
     stages = lower(spec, optimize, bounds)
@@ -141,10 +142,17 @@ def final_circuit(
         stages = _lower_stack_machine(stack_machine_of(spec), lower_with_loading, optimize, bounds)
     circuits = [stage.ir for stage in stages if isinstance(stage.ir, Circuit)]
     if bounds or not stream:
-        return circuits[-1]
+        return circuits
     # The loader drives the units as they were lowered, so the passes come after it.
     with_loader = streamed(circuits[0])
-    return passes.optimize(with_loader) if optimize else with_loader
+    return [with_loader, *([passes.optimize(with_loader)] if optimize else [])]
+
+
+def final_circuit(
+    spec: Spec, optimize: bool, stream: bool = False, bounds: Bounds | None = None
+) -> Circuit:
+    """The circuit that becomes the network."""
+    return circuits_of(spec, optimize, stream, bounds)[-1]
 
 
 def build_network(
@@ -152,4 +160,15 @@ def build_network(
 ) -> Network:
     """The spec's network, which starts on the empty input."""
     network = lower_to_network(final_circuit(spec, optimize, stream, bounds))
-    return replace(network, notation=spec.notation)
+    if isinstance(spec, Circuit | Program):
+        return replace(network, notation=spec.notation)
+    with_bounds = partial(build_network, spec, optimize, stream)
+    meanings = partial(_meanings, spec, optimize, stream, bounds)
+    origin = Origin(network.weights, spec, with_bounds, meanings)
+    return replace(network, notation=spec.notation, origin=origin)
+
+
+def _meanings(spec: Spec, optimize: bool, stream: bool, bounds: Bounds | None) -> tuple[str, ...]:
+    """Compiling again takes less memory than every network keeping its circuits would."""
+    circuits = circuits_of(spec, optimize, stream, bounds)
+    return meanings_of(circuits[0], circuits[-1])

@@ -100,3 +100,11 @@ def grain_of(value: Rational) -> float:
     if not value:
         return math.inf
     return (value.numerator & -value.numerator).bit_length() - value.denominator.bit_length()
+
+
+def rounded_down(tolerance: float | Rational) -> float:
+    """To two significant digits."""
+    if tolerance <= 0:
+        return 0.0
+    digits, exponent = f"{float(tolerance):.15e}".split("e")
+    return float(f"{digits[:3]}e{exponent}")

@@ -6,13 +6,15 @@ from tm2rnn.core.extras import require_extra
 from tm2rnn.core.files import PathLike
 from tm2rnn.core.floats import FloatName
 from tm2rnn.core.inputs import InputLike
+from tm2rnn.core.limits import PROOF_SECONDS
 from tm2rnn.core.outputs import OutputFile, OutputKind
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec
-from tm2rnn.targets.cells.layers import CellName
+from tm2rnn.targets.cells.layers import CellName, meanings_in
 from tm2rnn.targets.formats.metadata import metadata
 from tm2rnn.targets.memory import room_for, too_large
 from tm2rnn.targets.precision.depth import ExportResult
+from tm2rnn.targets.proving import with_proof
 from tm2rnn.targets.registry import target_for
 from tm2rnn.targets.safety import layer_for
 from tm2rnn.targets.tensors import dense_bytes
@@ -36,6 +38,7 @@ def export(
     head: int | None = None,
     optimize: bool = True,
     stream: bool = False,
+    proof_time_limit: float = PROOF_SECONDS,
     force: bool = False,
 ) -> ExportResult:
     """Write the network as safetensors, ONNX or npz, by the path's ending.
@@ -43,10 +46,12 @@ def export(
     A spec's stores are bounded, at `cells` or by default, unless `unbounded` is set. The result
     says how far the floats are exact. The file is written whole or not at all, and replaces only an
     earlier export, unless `force` is set.
+
+    The network is first proved against its spec, for at most `proof_time_limit` seconds.
     """
     chosen = target_for(path)
     output = OutputFile(path, OutputKind("an export of tm2rnn's", chosen.recognises), force)
-    _, layer = layer_for(
+    source, layer = layer_for(
         target,
         dtype=dtype,
         cells=cells,
@@ -63,9 +68,10 @@ def export(
         limit = f"{chosen.most_bytes / 2**30:g} GiB"
         raise too_large(network, floats, blocks, f"more than the {limit} that {chosen.name} holds")
     with room_for(network, floats, blocks, copies=chosen.copies):
+        layer = with_proof(source, layer, proof_time_limit)
         tensors = layer.tensors()
         with output.writing() as file:
-            chosen.write(file, tensors, metadata(layer))
+            chosen.write(file, tensors, metadata(layer, meanings_in(source, layer)))
     return layer.result
 
 

@@ -74,7 +74,6 @@ def test_questions_about_all_strings_refuse_a_bounded_network(cli):
     for command in ("sample", "mass", "best", "compare net.json"):
         refused = cli(*command.split(), "net.json")
         assert (refused.status, "is a bounded network" in refused.err) == (2, True)
-    assert cli("prove", "sample:dyck2", "--network", "net.json").status == 3
 
 
 def test_files_of_version_2_still_open():

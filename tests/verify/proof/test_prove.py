@@ -10,12 +10,10 @@ from tests.support import FIXTURES
 from tests.support.unknown_encoding import in_unknown_encoding
 from tm2rnn import strategies
 
-# benchmarks/proofs.py proves every sample, these too.
-SLOW = {"rogozhin", "flare-odds-first", "flare-unmarked-reversal"}
 SAMPLES = [
     sample.name
     for sample in tm2rnn.list_samples().samples
-    if sample.kind in ("machine", "realtime", "language") and sample.name not in SLOW
+    if sample.kind in ("machine", "realtime", "language")
 ]
 
 
@@ -141,7 +139,7 @@ def test_a_time_limit_gives_undecided(cli):
 
 
 def test_the_time_limit_also_holds_once_the_search_is_over(monkeypatch):
-    spec, now = tm2rnn.load("sample:bb4"), [0]
+    spec, now = tm2rnn.load("sample:anbn"), [0]
     told = []
     tm2rnn.prove(spec, progress=told.append)
     monkeypatch.setattr("tm2rnn.verify.proof.api.time.monotonic", lambda: now[0] // len(told))

@@ -19,14 +19,14 @@ from tm2rnn.specs.interpreters.stores import holds
 from tm2rnn.verify.check.random_strings import generate_test_strings
 from tm2rnn.verify.check.readings import oracle_reading
 from tm2rnn.verify.proof.api import system_of
+from tm2rnn.verify.proof.invariants.checker import find_flaw
+from tm2rnn.verify.proof.invariants.hull import Hull
+from tm2rnn.verify.proof.invariants.inequalities import EMPTY, bounds_under, tightest
+from tm2rnn.verify.proof.invariants.memory import SymbolicMemory
+from tm2rnn.verify.proof.invariants.region import Region
+from tm2rnn.verify.proof.invariants.semantics import Control
+from tm2rnn.verify.proof.invariants.tracks import CounterTrack, Counts
 from tm2rnn.verify.proof.search.invariant_search import search
-from tm2rnn.verify.proof.trusted.checker import find_flaw
-from tm2rnn.verify.proof.trusted.hull import Hull
-from tm2rnn.verify.proof.trusted.inequalities import EMPTY, bounds_under, tightest
-from tm2rnn.verify.proof.trusted.memory import SymbolicMemory
-from tm2rnn.verify.proof.trusted.region import Region
-from tm2rnn.verify.proof.trusted.semantics import Control
-from tm2rnn.verify.proof.trusted.tracks import CounterTrack, Counts
 
 
 def system_for(spec):

@@ -7,7 +7,7 @@ from tm2rnn.cli import options
 from tm2rnn.cli.loading import Loader, takes_specs
 from tm2rnn.cli.options import REQUIRED, FloatName, Level, one_input, option
 from tm2rnn.cli.output import note, report
-from tm2rnn.core.limits import DEFAULT_CELLS
+from tm2rnn.core.limits import DEFAULT_CELLS, PROOF_SECONDS
 from tm2rnn.core.names import counted, printable
 from tm2rnn.core.stores import StoreKind
 
@@ -35,6 +35,9 @@ def export(
     head: int | None = options.HEAD,
     level: Level = options.LEVEL,
     stream: bool = options.STREAM,
+    proof_time_limit: float = option(
+        "--proof-time-limit SECONDS", "Prove it for this long first. 0 skips that.", PROOF_SECONDS
+    ),
     force: bool = options.FORCE,
     as_json: bool = options.JSON,
     *,
@@ -56,6 +59,7 @@ def export(
         head=head,
         optimize=level == "1",
         stream=stream,
+        proof_time_limit=proof_time_limit,
         force=force,
     )
     note(*result.notes)

@@ -43,16 +43,24 @@ def prove(
             time_limit=time_limit,
             progress=progress,
         )
-    report(result, _lines(result, source.name), as_json)
+    is_bounded = bool(network.bounds if network else cells or robust or dtype)
+    report(result, _lines(result, source.name, is_bounded), as_json)
     exit_on_failure(result.verdict)
 
 
-def _lines(result: "ProofResult", name: str) -> Iterator[str]:
+def _lines(result: "ProofResult", name: str, is_bounded: bool) -> Iterator[str]:
     from tm2rnn.core.inputs import describe_input
 
     wrong = result.counterexample
     if result.verdict == "proved":
-        yield f"proved: the network follows {spell(name)} on every input, for all time"
+        extent = "for all time"
+        if is_bounded:
+            extent = "until it raises 'overflow', and no neuron or probe rounds"
+        yield f"proved: the network follows {spell(name)} on every input, {extent}"
+        if result.tolerance:
+            yield f"its weights and biases may each move by {result.tolerance:g}"
+        elif result.tolerance is not None:
+            yield "in this float type, no tolerance for noise is proved"
     elif result.verdict == "undecided" or wrong is None:
         yield f"undecided: {result.reason}"
     else:

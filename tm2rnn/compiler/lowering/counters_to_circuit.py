@@ -14,11 +14,14 @@ from itertools import chain, combinations
 from typing import TypeAlias, cast
 
 from tm2rnn.compiler.builder import Builder, Term, UnitDraft
+from tm2rnn.compiler.lowering.conditions import holds
 from tm2rnn.compiler.lowering.realtime_to_circuit import realtime_circuit
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.inputs import BOUNDARY
-from tm2rnn.core.ranges import EVERYTHING, Range, Ranges, below
+from tm2rnn.core.ranges import EVERYTHING, Range, Ranges, below, intersect
+from tm2rnn.ir.certificate import Account, Fact, Holds, Stored
 from tm2rnn.ir.circuit.model import Circuit
+from tm2rnn.ir.layout.encodings.base import InputTest
 from tm2rnn.ir.layout.encodings.unary import Unary
 from tm2rnn.ir.layout.model import StoreLayout
 from tm2rnn.ir.stack_machine.model import (
@@ -117,7 +120,25 @@ class _Lowering:
             for register, unit in zip(machine.registers, self._counts, strict=True)
         ]
         signals = [self._fires[index].form for index in range(len(machine.transitions))]
-        return realtime_circuit(machine, builder, stores, signals, accept, predict, emit)
+        clauses = accept, predict, emit
+        return realtime_circuit(machine, builder, self._account, stores, signals, *clauses)
+
+    def _account(self) -> Account:
+        def fires(index: int, tests: _ZeroTests = ()) -> tuple[Holds, ...]:
+            transition = self._machine.transitions[index]
+            condition = dict(transition.condition or {})
+            for counter, down in tests:
+                condition[Cell(counter)] = intersect(
+                    _guard_on(transition, counter), (Range(0, down),)
+                )
+            return holds(self._machine, transition.state, condition, _count_test)
+
+        facts = [Fact(unit.form, fires(index)) for index, unit in self._fires.items()]
+        for unit, tests, indices in self._zero_units:
+            facts.append(Fact(unit.form, sum((fires(index, tests) for index in indices), ())))
+        for register, unit in zip(self._machine.registers, self._counts, strict=True):
+            facts.append(Fact(unit.form, Stored(register.store, "value")))
+        return Account(facts)
 
     def _tokens(self, transition: Transition) -> tuple[str, ...]:
         if transition.state == OPENING:
@@ -154,6 +175,10 @@ class _Lowering:
                 forms.append(unit.form)
             self._zeros[state, counters] = total(forms)
         return self._zeros[state, counters]
+
+
+def _count_test(_counter: int, depth: int, ranges: Ranges) -> InputTest:
+    return InputTest("value", depth, 1, ranges)
 
 
 def _zero_tests(transition: Transition, counters: frozenset[int]) -> _ZeroTests | None:

@@ -15,20 +15,24 @@ the signals of the transitions that change the store.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain
 
 from tm2rnn.compiler.builder import Builder, UnitDraft
+from tm2rnn.compiler.lowering.conditions import holds
 from tm2rnn.compiler.lowering.control import plan_entries
 from tm2rnn.compiler.lowering.overflow import OverflowUnits
 from tm2rnn.compiler.stores.base import RegisterUnits, Usage
 from tm2rnn.compiler.stores.kinds import BOUNDED_UNITS, UNITS
 from tm2rnn.core.affine import Affine, combine, total
+from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.ranges import Ranges, below, boundaries
+from tm2rnn.ir.certificate import AFTER_A_RULE, JUST_STOPPED, Account, Fact, Phase, Stored
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
+from tm2rnn.ir.layout.encodings.base import InputTest
 from tm2rnn.ir.layout.encodings.tracked import Tracked
 from tm2rnn.ir.layout.model import Layout, StoreLayout
 from tm2rnn.ir.stack_machine.model import (
@@ -68,6 +72,7 @@ class Layer:
         self.signals: dict[int, Affine[str]] = {}
         self.registers: list[RegisterUnits] = []
         self.running: UnitDraft | None = None
+        self._kept_by_running: set[int] = set()
         self._changing: list[dict[Effect, list[int]]] = [{} for _ in machine.registers]
         for index, transition in enumerate(machine.transitions):
             for number, effect in transition.effects.items():
@@ -93,6 +98,9 @@ class Layer:
 
         if self._is_mostly_idle():
             self.running = self.builder.declare("running")
+            if self._bounds and self._machine.start == OPENING:
+                # A bounded store's gates must add up to 1 while a silent rule pushes on it.
+                self.running.tokens = [BOUNDARY]
             fired = range(len(self._machine.transitions))
             self.builder.drive(self.running, [(1, self.signals[index]) for index in fired])
         least_weights, thresholds = 0, self._most_thresholds()
@@ -140,6 +148,7 @@ class Layer:
             for effect, indices in sorted(having.items(), key=lambda each: each[1][0])
         }
         if idle is not None and self.running:
+            self._kept_by_running.add(register)
             signals[idle] = combine([(1, self.running.form), (-1, total(signals.values()))])
         return signals
 
@@ -191,6 +200,32 @@ class Layer:
         assert self._bounds
         assert isinstance(encoding, Tracked)
         return not self._bounds.robust and encoding.capacity <= 2**self._bounds.floats.precision
+
+    def account(self, facts: Iterable[Fact] = ()) -> Account:
+        """What the units mean, given the facts of any that the layer did not declare."""
+
+        def test(register: int, depth: int, ranges: Ranges) -> InputTest:
+            return self.registers[register].input_test(depth, ranges)
+
+        machine, facts = self._machine, list(facts)
+        for index in self.fire_units:
+            choice = self._choices[index]
+            cases = holds(machine, choice.state, choice.condition or {}, test)
+            facts.append(Fact(self.signals[index], cases))
+        notes: dict[str, Stored | str] = {**self.overflow.notes} if self.overflow else {}
+        if self.running:
+            notes[self.running.name] = "It is 1 unless the last step fired no rule."
+            early = [Phase.OPEN] if self.running.tokens else machine.phases.values()
+            facts.append(Fact(self.running.form, 1, AFTER_A_RULE.union(early)))
+        facts += self.overflow.facts if self.overflow else ()
+        growth, depth = {}, defaultdict[str, int](int)
+        for number, units in enumerate(self.registers):
+            register, is_kept = machine.registers[number], number in self._kept_by_running
+            facts += units.facts(AFTER_A_RULE | JUST_STOPPED if is_kept else AFTER_A_RULE)
+            growth[register.store, register.part] = units.growth
+            depth[register.store] = max(depth[register.store], units.depth)
+            notes.update(units.notes())
+        return Account(facts, {}, growth, depth, notes, self.builder.conditions)
 
     def stores(self) -> dict[str, StoreLayout[str]]:
         stores: dict[str, StoreLayout[str]] = {}

@@ -15,6 +15,7 @@ from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.names import unused_name
 from tm2rnn.core.ranges import Range
 from tm2rnn.core.signature import InputMode
+from tm2rnn.ir.certificate import Phase
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
 from tm2rnn.ir.layout.model import stream_tokens
@@ -58,6 +59,7 @@ def lower_with_loading(machine: StackMachine, bounds: Bounds | None) -> Circuit:
         start=fresh,
         transitions=[*machine.transitions, *transitions],
         input=None,
+        phases={fresh: Phase.FRESH, opening: Phase.OPEN, loading: Phase.LOADING},
         alphabet=(*alphabet, BOUNDARY),
     )
     circuit = lower_to_circuit(with_loading, bounds)

@@ -21,6 +21,7 @@ from collections.abc import Iterable
 from tm2rnn.compiler.builder import Builder, Term, UnitDraft
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.floats import FloatType
+from tm2rnn.ir.certificate import ALWAYS, EARLY, OVERFLOWED, Fact, Phase
 from tm2rnn.ir.layout.bounds import Bounds
 
 
@@ -30,6 +31,8 @@ class OverflowUnits:
     ) -> None:
         """With `has_h0`, the units start at their steady values. Otherwise they start at 0."""
         self._builder, self._has_h0 = builder, has_h0
+        self.facts: list[Fact] = []
+        self.notes: dict[str, str] = {}
         alarm = total(alarms)
         self.probe, self.inhibition = (
             self._latch(alarm) if bounds.robust else self._watch_health(alarm, bounds.floats)
@@ -41,12 +44,14 @@ class OverflowUnits:
             return alarm, alarm
         latch = self._builder.declare("overflow", may_exceed_one=True)
         self._builder.drive(latch, [(1, latch.form), (1, alarm)])
+        self.facts.append(Fact(latch.form, 1, OVERFLOWED))
+        self.notes[latch.name] = "It is 1 once a store has been past its bound, and until then 0."
         return latch.form, combine([(-1, latch.form), (-1, alarm)])
 
     def _watch_health(
         self, alarm: Affine[str], floats: FloatType
     ) -> tuple[Affine[str], Affine[str]]:
-        awake, healthy = self._declare("awake"), self._declare("healthy")
+        awake, healthy = self._declare("awake"), self._declare("healthy", off=OVERFLOWED)
         tests = self._test_arithmetic(awake, 2 ** (floats.precision - 1))
         probe = combine([(1, awake.form), (-1, healthy.form)])
         inhibition = combine([(-1, probe), (-1, alarm), *tests])
@@ -54,15 +59,24 @@ class OverflowUnits:
         self._builder.drive(healthy, [(1, inhibition)], 1)
         return probe, inhibition
 
-    def _declare(self, *name: str, initial: int = 1) -> UnitDraft:
+    def _declare(
+        self, *name: str, initial: int = 1, late: bool = False, off: frozenset[Phase] = frozenset()
+    ) -> UnitDraft:
+        """If h_0 is all 0, the unit takes its steady value after one step, or if `late` two."""
         unit = self._builder.declare("overflow", *name, is_count=initial > 1)
         unit.initial, unit.is_pinned = initial * self._has_h0, True
+        waking = frozenset(() if self._has_h0 else EARLY if late else [Phase.FRESH])
+        self.facts.append(Fact(unit.form, initial, ALWAYS - waking - off))
+        until = " until a store has been past its bound" if off else ""
+        purpose = "test that the arithmetic is fine enough" if "test" in name else "raise overflow"
+        self.notes[unit.name] = f"It settles at {initial:,}{until}, and helps to {purpose}."
         return unit
 
     def _test_arithmetic(self, awake: UnitDraft, half: int) -> list[Term]:
         drive = self._builder.drive
-        held, due = self._declare("test", "number", initial=half + 1), self._declare("test", "due")
-        of_neuron, of_weight = self._declare("test", "neuron"), self._declare("test", "weight")
+        held = self._declare("test", "number", initial=half + 1)
+        names = "due", "neuron", "weight"
+        due, of_neuron, of_weight = (self._declare("test", name, late=True) for name in names)
         drive(held, [], half + 1)
         drive(due, [(1, awake.form)])
         drive(of_neuron, [(1, held.form)], -half)

@@ -7,7 +7,7 @@ stores, once for each transition into its state: after `c += 1`, the test `c = 1
 The result is detected like a transition with a narrower condition.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -19,6 +19,7 @@ from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.exact import rounded_logarithm
 from tm2rnn.core.inputs import BOUNDARY, Input
 from tm2rnn.core.signature import InputMode
+from tm2rnn.ir.certificate import Account
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
 from tm2rnn.ir.layout.model import Layout, StoreLayout
@@ -60,12 +61,16 @@ def lower_realtime_to_circuit(machine: StackMachine, bounds: Bounds | None = Non
     signals = [layer.signals[index] for index in range(len(machine.transitions))]
     stores = list(layer.stores().values())
     clause_forms = map(indicators, (accept, predict, emit))
-    return layer.finish(realtime_circuit(machine, layer.builder, stores, signals, *clause_forms))
+    circuit = realtime_circuit(
+        machine, layer.builder, layer.account, stores, signals, *clause_forms
+    )
+    return layer.finish(circuit)
 
 
 def realtime_circuit(
     machine: StackMachine,
     builder: Builder,
+    explain: Callable[[], Account],
     stores: Sequence[StoreLayout[str]],
     signals: Sequence[Affine[str]],
     accept: Sequence[Affine[str]],
@@ -110,6 +115,7 @@ def realtime_circuit(
         logits=logits,
         layout=layout,
         ruled_out=None if machine.epsilon is None else rounded_logarithm(machine.epsilon),
+        explain=explain,
     )
 
 

@@ -21,9 +21,14 @@ from tm2rnn.core.exact import ONE, ZERO, Number, Rational
 from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.names import cite, unused_name
 from tm2rnn.core.signature import InputMode
+from tm2rnn.ir.certificate import Account
 from tm2rnn.ir.circuit.model import Activation, Circuit, Unit
 from tm2rnn.ir.layout.encodings.base import Encoding, InputTest, Part, Seed
 from tm2rnn.ir.layout.encodings.positional import Positional
+
+_MEANING = (
+    "It is part of the loader, which turns the input's tokens into the machine's first layer."
+)
 
 
 def require_streamable(name: str, symbols: Sequence[str]) -> None:
@@ -57,10 +62,17 @@ def streamed(circuit: Circuit) -> Circuit:
             drive = combine([(1, unit.drive), (enough, loader.seed(seed))])
             unit = replace(unit, drive=drive, never_exceeds_one=False)
         units[name] = replace(unit, initial=ZERO)
+
+    def explain() -> Account:
+        assert circuit.explain
+        account = circuit.explain()
+        return account._replace(notes={**account.notes, **dict.fromkeys(loader.units, _MEANING)})
+
     return replace(
         circuit,
         alphabet=layout.stream_alphabet,
         units=units | loader.units,
+        explain=explain,
         layout=replace(layout, seeds={}, mode=InputMode.STREAMED),
     )
 

@@ -44,7 +44,7 @@ class TapeCase:
 
     @property
     def next_readings(self) -> Iterator[int]:
-        return _members(self.ahead)
+        return members(self.ahead)
 
 
 def is_plain_tape_machine(machine: StackMachine) -> bool:
@@ -62,7 +62,7 @@ def reachable_cases(machine: StackMachine, builder: Builder) -> list[TapeCase]:
     pending = [(machine.start, anything, anything, anything)]
     while pending:
         state, readings, left, right = pending.pop()
-        for reading in _members(readings):
+        for reading in members(readings):
             if (case := cases.get((state, reading))) is None:
                 case = TapeCase(state, reading, _step(machine, state, reading))
                 cases[state, reading] = case
@@ -88,7 +88,7 @@ def _follow(
     return case.ahead & ~known, *beside
 
 
-def _members(readings: _Readings) -> Iterator[int]:
+def members(readings: _Readings) -> Iterator[int]:
     while readings:
         yield (readings & -readings).bit_length() - 1
         readings &= readings - 1

@@ -15,16 +15,17 @@ A case per rule is the least possible while each rule must be readable by an aff
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from tm2rnn.compiler.builder import Builder, Term, UnitDraft
-from tm2rnn.compiler.lowering.tape_cases import RIGHT, Move, TapeCase, reachable_cases
+from tm2rnn.compiler.lowering.tape_cases import RIGHT, Move, TapeCase, members, reachable_cases
 from tm2rnn.compiler.lowering.to_circuit import machine_circuit
 from tm2rnn.compiler.stores.codes import tape_code
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.exact import ONE, Rational
 from tm2rnn.core.ranges import Range
+from tm2rnn.ir.certificate import AFTER_A_RULE, Account, Fact, Holds, State, Stored, Tests
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.encodings.base import InputTest, Part
 from tm2rnn.ir.layout.model import StoreLayout
@@ -32,6 +33,11 @@ from tm2rnn.ir.stack_machine.model import StackMachine
 
 _Side = Literal["left", "right"]
 _SIDES: Sequence[_Side] = ("left", "right")
+_AFTER: Mapping[Move, str] = {
+    "left": "the head has just moved left",
+    "right": "the head has just moved right",
+    "stay": "the head has just stayed where it was",
+}
 _NOTHING: Affine[str] = Affine({})
 _ALWAYS: Affine[str] = Affine({}, ONE)
 
@@ -51,7 +57,16 @@ def lower_tape_to_circuit(machine: StackMachine, builder: Builder) -> Circuit:
         states={state: control.states.get(state, _NOTHING) for state in machine.states},
         signals=[total(rules[index]) for index in range(len(machine.transitions))],
         stops=control.stops,
+        explain=lambda: control.account(tape),
     )
+
+
+def _cell_among(side: _Side, depth: int, readings: Iterable[int]) -> InputTest:
+    return InputTest(side, depth, 1, tuple(Range(each, each) for each in readings))
+
+
+def _neighbour_at_least(side: _Side, reading: int) -> tuple[InputTest]:
+    return (InputTest(side, int(side == "right"), 1, (Range(reading, None),)),)
 
 
 class _Control:
@@ -60,7 +75,7 @@ class _Control:
     def __init__(self, machine: StackMachine, builder: Builder) -> None:
         self._machine, self._builder = machine, builder
         self._symbols = machine.registers[RIGHT].symbols
-        cases: dict[str, list[TapeCase]] = defaultdict(list)
+        self._cases = cases = defaultdict[str, list[TapeCase]](list)
         self._entering: dict[str, list[TapeCase]] = defaultdict(list)
         for case in reachable_cases(machine, builder):
             cases[case.state].append(case)
@@ -112,11 +127,11 @@ class _Control:
         # The first case has no predecessor, but needs a unit all the same.
         for move, predecessors in (ways or {"stay": ()}).items():
             how = [] if move == "stay" else ["moving", move]
-            units.append(self._builder.declare(case.state, "on", self._symbols[case.reading], *how))
+            name = case.state, "on", self._symbols[case.reading], *how
+            units.append(self._builder.declare(*name, when=_AFTER[move]))
             self._entries.append((units[-1], move, case.reading, predecessors))
         if case.state == self._machine.start:
-            test = InputTest("right", 0, 1, (Range(case.reading, case.reading),))
-            self._builder.seeds[units[0].name] = (test,)
+            self._builder.seeds[units[0].name] = (_cell_among("right", 0, [case.reading]),)
         return [unit.form for unit in units]
 
     def connect(self, tape: "_Tape") -> None:
@@ -128,6 +143,35 @@ class _Control:
             else:
                 holds = tape.neighbour_holds(move, reading)
                 self._builder.drive(unit, [*self._sum(predecessors), (1, holds)], -1)
+
+    def account(self, tape: "_Tape") -> Account:
+        store = tape.layout.name
+
+        def on(state: str, readings: Iterable[int]) -> tuple[Holds]:
+            return (Holds(state, None, ((store, _cell_among("right", 0, readings)),)),)
+
+        def cells(case: TapeCase) -> Tests:
+            tests = [_cell_among("right", 0, [case.reading])]
+            if case.step:
+                tests.append(_cell_among("left", 0, members(case.left)))
+                tests.append(_cell_among("right", 1, members(case.right)))
+            return tuple((store, test) for test in tests)
+
+        facts = [Fact(form, (Holds(state),)) for state, form in self.states.items()]
+        reachable: dict[State, list[Tests]] = {state: [] for state in self._machine.states}
+        for state, cases in self._cases.items():
+            reachable[state] = list(map(cells, cases))
+            facts += [Fact(self._signal(x), on(state, [x.reading])) for x in cases if x.step]
+            facts.append(
+                Fact(self.stops[state], on(state, (x.reading for x in cases if not x.step)))
+            )
+        # The head's neighbour on the right is cell 1, and cell 2 takes its place.
+        return Account(
+            [*facts, *tape.facts()],
+            reachable,
+            depth={store: 3},
+            conditions=self._builder.conditions,
+        )
 
     def _sum(self, cases: Iterable[TapeCase]) -> list[Term]:
         return [(1, self._signal(case)) for case in cases]
@@ -172,6 +216,13 @@ class _Tape:
             self._numbers,
         )
 
+    def facts(self) -> Iterator[Fact]:
+        for side in _SIDES:
+            yield Fact(self._numbers[side], Stored(self._name, side), AFTER_A_RULE)
+            for reading in self._rungs[side]:
+                test = Stored(self._name, _neighbour_at_least(side, reading))
+                yield Fact(self._at_least[side][reading], test, AFTER_A_RULE)
+
     def neighbour_holds(self, side: _Side, reading: int) -> Affine[str]:
         at_least = self._at_least[side]
         return combine([(1, at_least[reading]), (-1, at_least[reading + 1])])
@@ -184,7 +235,10 @@ class _Tape:
 
     def _declare_values(self, side: _Side) -> dict[Move, UnitDraft]:
         moves = [move for move, changes in self._changes.items() if changes] or list(_SIDES[:1])
-        units = {move: self._builder.declare(self._name, side, "after", move) for move in moves}
+        units = {
+            move: self._builder.declare(self._name, side, "after", move, when=_AFTER[move])
+            for move in moves
+        }
         self._builder.seeds[units[moves[0]].name] = side
         return units
 
@@ -193,12 +247,11 @@ class _Tape:
         builder, forms = self._builder, [_ALWAYS]
         for reading, symbol in enumerate(self._symbols[1:], start=1):
             name = (self._name, side, "next", symbol)
-            units = [builder.declare(*name, may_exceed_one=True)]
+            units = [builder.declare(*name, may_exceed_one=True, when="the head has just moved")]
             self._rungs[side][reading] = units[0]
-            test = InputTest(side, int(side == "right"), 1, (Range(reading, None),))
-            builder.seeds[units[0].name] = (test,)
+            builder.seeds[units[0].name] = _neighbour_at_least(side, reading)
             if "stay" in self._changes:
-                units.append(builder.declare(*name, "kept"))
+                units.append(builder.declare(*name, "kept", when=_AFTER["stay"]))
                 before = ((1, unit.form) for unit in units)
                 builder.drive(units[1], [*before, (1, self._moving("stay"))], -1)
             forms.append(total(unit.form for unit in units))

@@ -8,14 +8,16 @@ A state whose guards leave some case out also has a unit that says the machine h
 That unit minus the state's signals is the signal of its `otherwise`, or of stopping there.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from tm2rnn.compiler.builder import Builder, UnitDraft
+from tm2rnn.compiler.lowering.conditions import state_of
 from tm2rnn.compiler.lowering.control import guards_cover_everything
 from tm2rnn.compiler.lowering.layer import Layer
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.inputs import Input
 from tm2rnn.core.ranges import contains
+from tm2rnn.ir.certificate import Account, Fact, Holds
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
 from tm2rnn.ir.layout.model import Layout, StoreLayout
@@ -37,6 +39,7 @@ def machine_circuit(
     states: Mapping[str, Affine[str]],
     signals: Sequence[Affine[str]],
     stops: Mapping[str, Affine[str]],
+    explain: Callable[[], Account],
 ) -> Circuit:
     """The builder's units with their probes and layout, starting on the empty input."""
     probes = {"halt": total(stops.values())}
@@ -60,6 +63,7 @@ def machine_circuit(
         probes=probes,
         logits={},
         layout=layout,
+        explain=explain,
     ).with_input(Input())
 
 
@@ -135,8 +139,15 @@ class _Lowering:
             states={state: self._state_indicator(state) for state in machine.states},
             signals=[layer.signals[index] for index in range(len(machine.transitions))],
             stops=self._stops,
+            explain=self._account,
         )
         return layer.finish(circuit)
+
+    def _account(self) -> Account:
+        return self._layer.account(
+            Fact(unit.form, (Holds(state_of(self._machine, state)),))
+            for state, unit in self._arrivals.items()
+        )
 
     def _state_indicator(self, state: str) -> Affine[str]:
         if state in self._arrivals:

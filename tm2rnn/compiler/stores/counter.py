@@ -7,12 +7,13 @@ change = sum(u - d), and Y = sum(u) over those with d > 0. Then
     [c' >= j]  = sat(c + change - (j - 1) + sum(d) over those with u >= j)
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from tm2rnn.compiler.builder import Builder, Term
 from tm2rnn.compiler.stores.base import RegisterUnits, Usage
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.ranges import Range, Ranges, boundaries
+from tm2rnn.ir.certificate import Fact, Phase
 from tm2rnn.ir.layout.encodings.base import InputTest, Part
 from tm2rnn.ir.layout.encodings.unary import Unary
 from tm2rnn.ir.stack_machine.model import Cell, CounterEffect, Register
@@ -48,7 +49,16 @@ class CounterUnits(RegisterUnits):
     def take_input(self) -> None:
         self._builder.seeds[self._count.name] = "value"
         for bound, unit in self._at_least.items():
-            self._builder.seeds[unit.name] = (self.input_test(0, (Range(bound, None),)),)
+            self._builder.seeds[unit.name] = self._reaches(bound)
+
+    def facts(self, phases: frozenset[Phase]) -> Iterator[Fact]:
+        """A counter needs no signal to keep its count, so these hold in every phase."""
+        yield Fact(self.value, self._stored("value"))
+        for bound, unit in self._at_least.items():
+            yield Fact(unit.form, self._stored(self._reaches(bound)))
+
+    def _reaches(self, bound: int) -> tuple[InputTest]:
+        return (self.input_test(0, (Range(bound, None),)),)
 
     def input_test(self, depth: int, ranges: Ranges) -> InputTest:
         return InputTest("value", depth, 1, ranges)

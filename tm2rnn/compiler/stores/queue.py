@@ -16,7 +16,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from tm2rnn.compiler.builder import Builder, Term, UnitDraft
-from tm2rnn.compiler.stores.base import RegisterUnits, Usage
+from tm2rnn.compiler.stores.base import RegisterUnits, Usage, came_from
 from tm2rnn.compiler.stores.window import Window
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.exact import Rational
@@ -36,7 +36,7 @@ class QueueUnits(Window):
         self._effects = effects or {QueueEffect(): Affine({})}
         self._numbers: dict[Part, list[UnitDraft]] = {
             part: [
-                self._declare(part, f"pop{effect.pops}", f"push{len(effect.pushed)}")
+                self._declare_number(effect.pops, len(effect.pushed), part)
                 for effect in self._effects
             ]
             for part in ("value", "extent")
@@ -50,7 +50,7 @@ class QueueUnits(Window):
                 gates.setdefault((depth, effect.source(Cell(number, depth))), []).append(signal)
         self._moves = [
             (
-                self._declare_carrier(depth, symbol, f"from{source.depth}"),
+                self._declare_carrier(depth, symbol, *came_from(source, number)),
                 source,
                 symbol,
                 total(each),

@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias, cast
 
 from tm2rnn.compiler.builder import Builder, Term, UnitDraft
-from tm2rnn.compiler.stores.base import RegisterUnits, Usage
+from tm2rnn.compiler.stores.base import RegisterUnits, Usage, came_from
 from tm2rnn.compiler.stores.window import Window
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.exact import Rational
@@ -56,7 +56,7 @@ class StackUnits(Window):
             by_shape.setdefault(_Shape(effect.pops, copies), {})[effect] = signal
         # Even a machine with no rules needs a unit to hold its input.
         return {
-            shape: (self._declare(f"pop{shape.pops}", f"push{len(shape.copies)}"), members)
+            shape: (self._declare_number(shape.pops, len(shape.copies)), members)
             for shape, members in (by_shape or {_Shape(0, ()): {}}).items()
         }
 
@@ -67,13 +67,13 @@ class StackUnits(Window):
         for source, signals in by_source.items():
             if isinstance(source, int):
                 if source:
-                    unit = self._declare_carrier(depth, source, "pushed")
+                    unit = self._declare_carrier(depth, source, "pushed", "it has just been pushed")
                     self._builder.drive(unit, [(1, signal) for signal in signals])
             elif source.register != self._number or source.depth < self._width:
                 gate = total(signals)
-                origin = f"from{source.depth}" if source.register == self._number else "crossed"
+                origin = came_from(source, self._number)
                 self._moves += [
-                    (self._declare_carrier(depth, symbol, origin), source, symbol, gate)
+                    (self._declare_carrier(depth, symbol, *origin), source, symbol, gate)
                     for symbol in self._symbols
                 ]
 

@@ -11,12 +11,13 @@ from itertools import product
 from typing import NamedTuple, TypeAlias
 
 from tm2rnn.compiler.builder import Builder, Term, UnitDraft
-from tm2rnn.compiler.stores.base import RegisterUnits, Usage
+from tm2rnn.compiler.stores.base import RegisterUnits, Usage, after_step
 from tm2rnn.compiler.stores.codes import stack_code
 from tm2rnn.core.affine import Affine, combine
 from tm2rnn.core.exact import Rational, abbreviate
 from tm2rnn.core.names import cite, counted
 from tm2rnn.core.ranges import Range, Ranges, below, complement
+from tm2rnn.ir.certificate import Fact, Phase, Stored
 from tm2rnn.ir.layout.encodings.base import Encoding, InputTest
 from tm2rnn.ir.stack_machine.model import Cell, Register
 
@@ -34,6 +35,7 @@ class Window(RegisterUnits):
     def __init__(self, builder: Builder, number: int, register: Register, usage: Usage) -> None:
         super().__init__(builder, number, register, usage)
         self._width = usage.width
+        self.depth = usage.width + max((effect.pops for effect in usage.effects), default=0)
         self._symbols = range(1, len(register.symbols))
         self.code = self._code_for(len(register.symbols))
         self._ladders: list[Ladder] = []
@@ -57,8 +59,9 @@ class Window(RegisterUnits):
             "needs two neurons that read all the others; use fewer symbols"
             + (", or pop fewer in one step" if arriving > 1 else ""),
         )
+        when = f"the last step brought {counted(arriving, 'cell')} into view"
         units = {
-            word: self._declare("next", *self._spell(word), may_exceed_one=True)
+            word: self._declare("next", *self._spell(word), may_exceed_one=True, when=when)
             for word in self._words(arriving)
         }
         self._ladders.append(Ladder(arriving, units))
@@ -80,28 +83,51 @@ class Window(RegisterUnits):
             for word in product(self._symbols, repeat=size)
         )
 
-    def _declare_carrier(self, depth: int, symbol: int, origin: str) -> UnitDraft:
-        unit = self._declare(f"cell{depth}", *self._spell([symbol]), origin)
+    def _declare_carrier(self, depth: int, symbol: int, origin: str, when: str = "") -> UnitDraft:
+        unit = self._declare(f"cell{depth}", *self._spell([symbol]), origin, when=when)
         self._carriers[depth, symbol].append(unit)
         return unit
 
-    def _declare(self, *words: object, may_exceed_one: bool = False) -> UnitDraft:
-        return self._builder.declare(*self._register.label, *words, may_exceed_one=may_exceed_one)
+    def _declare_number(self, pops: int, pushes: int, *name: str) -> UnitDraft:
+        return self._declare(*name, f"pop{pops}", f"push{pushes}", when=after_step(pops, pushes))
+
+    def _declare(self, *words: object, may_exceed_one: bool = False, when: str = "") -> UnitDraft:
+        label = self._register.label
+        return self._builder.declare(*label, *words, may_exceed_one=may_exceed_one, when=when)
 
     def _spell(self, word: Sequence[int]) -> list[str]:
         return [symbol for reading in word if (symbol := self._register.symbols[reading])]
 
     def _seed_window(self) -> None:
-        part, seeds = self._register.part, self._builder.seeds
+        seeds = self._builder.seeds
         # The deepest cells start as if they had just arrived.
         arriving, rungs = max(self._ladders, key=lambda each: each.arriving, default=Ladder(0, {}))
-        shallow = self._width - arriving
         for word, unit in rungs.items():
-            least = int(self._value_of(word) * self.code.base**arriving)
-            seeds[unit.name] = (InputTest(part, shallow, arriving, (Range(least, None),)),)
-        for depth, symbol in product(range(shallow), self._symbols):
+            seeds[unit.name] = self._ends_at_least(word)
+        for depth, symbol in product(range(self._width - arriving), self._symbols):
             units = self._carriers[depth, symbol] or [self._declare_carrier(depth, symbol, "input")]
-            seeds[units[0].name] = (self.input_test(depth, (Range(symbol, symbol),)),)
+            seeds[units[0].name] = self._cell_test(depth, symbol)
+
+    def _cell_test(self, depth: int, symbol: int) -> tuple[InputTest]:
+        return (self.input_test(depth, (Range(symbol, symbol),)),)
+
+    def _ends_at_least(self, word: Readings) -> tuple[InputTest]:
+        """The test that the window's last cells spell this word, or a greater one."""
+        least = Range(int(self._value_of(word) * self.code.base ** len(word)), None)
+        return (InputTest(self._register.part, self._width - len(word), len(word), (least,)),)
+
+    def facts(self, phases: frozenset[Phase]) -> Iterator[Fact]:
+        for part, form in self.numbers.items():
+            yield Fact(form, self._stored(part), phases)
+        for (depth, symbol), form in self.window.items():
+            yield Fact(form, self._stored(self._cell_test(depth, symbol)), phases)
+
+    def notes(self) -> Mapping[str, Stored | str]:
+        rungs = (rung for ladder in self._ladders for rung in ladder.rungs.items())
+        tests = {unit.name: self._ends_at_least(word) for word, unit in rungs}
+        for (depth, symbol), units in self._carriers.items():
+            tests |= {unit.name: self._cell_test(depth, symbol) for unit in units}
+        return {name: self._stored(test) for name, test in tests.items()}
 
     def input_test(self, depth: int, ranges: Ranges) -> InputTest:
         pieces = below(ranges, len(self.code.digits))

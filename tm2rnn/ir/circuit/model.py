@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import ClassVar, Literal, TypeAlias
 
@@ -13,6 +13,7 @@ from tm2rnn.core.exact import ONE, ZERO, Rational
 from tm2rnn.core.inputs import BOUNDARY, PLAIN, Input, InputLike, Notation, read_tokens
 from tm2rnn.core.names import cite, spell
 from tm2rnn.core.signature import InputMode, Signature
+from tm2rnn.ir.certificate import Account
 from tm2rnn.ir.circuit.text import format_sum, format_variable
 from tm2rnn.ir.layout.encodings.base import Seed
 from tm2rnn.ir.layout.model import Layout
@@ -61,6 +62,10 @@ class Circuit(Printable):
     layout: Layout[str] | None = field(default=None, repr=False)
     ruled_out: Rational | None = field(default=None, repr=False)
     """The logit of a token that cannot come next, if the spec rules tokens out."""
+    explain: Callable[[], Account] | None = field(default=None, repr=False, compare=False)
+    """Works out what the units of a machine's circuit meant, as they were lowered."""
+    replaced: Mapping[str, Affine[str]] = field(default_factory=dict, repr=False, compare=False)
+    """Each unit that a pass has removed for being equal to a constant, or to another unit."""
 
     notation: ClassVar[Notation] = PLAIN
     examples: ClassVar[Sequence[Example]] = ()
@@ -92,6 +97,14 @@ class Circuit(Printable):
     def seeds(self) -> Mapping[str, Seed]:
         """The units whose initial value follows the input."""
         return self.layout.seeds if self.layout else {}
+
+    def standing_for(self, name: str) -> str | Rational:
+        """The constant or unit, perhaps a dead one, that equals a unit from before the passes."""
+        while form := self.replaced.get(name):
+            if not form.terms:
+                return form.constant
+            (name,) = form.terms
+        return name
 
     def all_logits(self) -> dict[str, Affine[str]]:
         """For every token and then `$`. One that the spec leaves out is 0."""

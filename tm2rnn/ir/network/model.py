@@ -20,10 +20,13 @@ from tm2rnn.ir.network.weights import Weights
 
 
 class Origin(NamedTuple):
-    """How a network that has just been compiled can be compiled again, with bounds."""
+    """What is known of a network that has just been compiled, for as long as it is not edited."""
 
     weights: Weights
+    spec: object
+    """Untyped, so that a back end, which imports this file, cannot reach the specs."""
     with_bounds: Callable[[Bounds], Network]
+    meanings: Callable[[], tuple[str, ...]]
 
 
 @dataclass(frozen=True, repr=False)
@@ -85,10 +88,19 @@ class Network:
         return self.layout.bounds if self.layout else None
 
     @property
+    def intact_origin(self) -> Origin | None:
+        """None for a network from a file, and for one whose weights have been replaced."""
+        is_intact = self.layout and self.origin and self.origin.weights is self.weights
+        return self.origin if is_intact else None
+
+    @property
     def can_be_bounded(self) -> bool:
-        """Whether its spec is at hand, as it is not for a network from a file."""
-        is_intact = self.origin is not None and self.origin.weights is self.weights
-        return is_intact and self.layout is not None and not self.bounds
+        return self.intact_origin is not None and not self.bounds
+
+    @cached_property
+    def meanings(self) -> tuple[str, ...] | None:
+        """A sentence for each neuron, if the network has just been compiled from a machine."""
+        return self.intact_origin.meanings() if self.intact_origin else None
 
     def read_input(self, given: InputLike, head: int | None = None) -> Input:
         if self.layout and self.signature.is_machine:

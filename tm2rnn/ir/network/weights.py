@@ -1,9 +1,10 @@
 """The recurrent layer by itself, which is all that a back end is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from tm2rnn.core.affine import Affine, Vector
+from tm2rnn.core.exact import Rational
 
 
 @dataclass(frozen=True)
@@ -19,3 +20,11 @@ class Weights:
     def nonzeros(self) -> int:
         recurrent = sum(len(drive.terms) + bool(drive.constant) for drive in self.drives)
         return recurrent + sum(map(len, self.tokens))
+
+    def tokens_by_neuron(self, names: Iterable[str]) -> list[dict[str, Rational]]:
+        """The rows of U, given the name of each column."""
+        rows: list[dict[str, Rational]] = [{} for _ in self.drives]
+        for token, column in zip(names, self.tokens, strict=True):
+            for neuron, weight in column.items():
+                rows[neuron][token] = weight
+        return rows

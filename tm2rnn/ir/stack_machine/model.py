@@ -7,13 +7,14 @@ read 0. So half a tape is a stack too: one on which 0, the blank, may also be pu
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from tm2rnn.core.exact import Rational
 from tm2rnn.core.ranges import Ranges, contains
 from tm2rnn.core.stores import StoreKind
+from tm2rnn.ir.certificate import Phase
 from tm2rnn.ir.layout.encodings.base import Part
 
 
@@ -163,6 +164,8 @@ class StackMachine:
     input: str | None = None
     output: str | None = None
     undefined_in: Sequence[str] = ()
+    phases: Mapping[str, Phase] = field(default_factory=dict)
+    """The states that were added to load a streamed input, each with its phase."""
     # For a realtime one, in which every transition reads a token:
     alphabet: Sequence[str] = ()
     accept: Sequence[Case] | None = None

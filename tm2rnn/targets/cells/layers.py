@@ -57,3 +57,11 @@ def require_gates(network: Network, cell: str) -> Gates:
         f"{cite(network.name)} is not made of threshold gates, so it has no {cell} form",
         hint="compile its spec with --robust, and leave the weights as they are",
     )
+
+
+def meanings_in(source: Network, layer: StockLayer) -> tuple[str, ...] | None:
+    """A sentence for each neuron. A saturating cell has one for each pair in the source."""
+    if not source.meanings or layer.cell == "relu":
+        return source.meanings or None
+    sentences = (each.split(". ", 1)[1] for each in source.meanings[::2])
+    return tuple(f"It is high for 1 and low for 0. {each}" for each in sentences)

@@ -17,9 +17,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from tm2rnn.core.affine import Affine
-from tm2rnn.core.floats import FloatType
+from tm2rnn.core.floats import FloatType, rounded_down
 from tm2rnn.targets.cells.gates import Gates, too_many_inputs
-from tm2rnn.targets.cells.rounding import TOKEN_AND_BIASES, rounded_down, sum_error
+from tm2rnn.targets.cells.rounding import TOKEN_AND_BIASES, sum_error
 
 
 def relu_tolerance(gates: Gates, floats: FloatType) -> float:

@@ -21,11 +21,3 @@ def sum_error(terms: int, magnitude: float, floats: FloatType) -> float:
     roundoff = min(unit_roundoff(floats), unit_roundoff(FLOAT32)) * (terms + 1)
     growth = roundoff / (1 - roundoff) if roundoff < 1 else float("inf")
     return (growth + _ROUNDINGS_TO_THE_TYPE * unit_roundoff(floats)) * magnitude
-
-
-def rounded_down(tolerance: float) -> float:
-    """To two significant digits."""
-    if tolerance <= 0:
-        return 0.0
-    digits, exponent = f"{tolerance:.15e}".split("e")
-    return float(f"{digits[:3]}e{exponent}")

@@ -23,11 +23,11 @@ from numpy.typing import NDArray
 
 from tm2rnn.core.affine import Affine, combine
 from tm2rnn.core.exact import Rational
-from tm2rnn.core.floats import FloatType
+from tm2rnn.core.floats import FloatType, rounded_down
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.network.weights import Weights
 from tm2rnn.targets.cells.gates import Gates, too_many_inputs
-from tm2rnn.targets.cells.rounding import TOKEN_AND_BIASES, rounded_down, sum_error, unit_roundoff
+from tm2rnn.targets.cells.rounding import TOKEN_AND_BIASES, sum_error, unit_roundoff
 
 NOISE = 0.5
 """By how much noise may move any pre-activation."""

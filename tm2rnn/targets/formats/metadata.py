@@ -1,6 +1,7 @@
 """The metadata of an export. Every format holds the same keys, each with JSON text."""
 
 import json
+from collections.abc import Sequence
 
 import msgspec
 
@@ -10,7 +11,7 @@ from tm2rnn.targets.cells.layers import StockLayer
 from tm2rnn.targets.tensors import neuron_names
 
 
-def metadata(layer: StockLayer) -> dict[str, str]:
+def metadata(layer: StockLayer, meanings: Sequence[str] | None = None) -> dict[str, str]:
     network, readouts = layer.network, layer.network.readouts
     fields = {
         "format": FORMAT,
@@ -23,6 +24,7 @@ def metadata(layer: StockLayer) -> dict[str, str]:
         "weighted": network.signature.has_weights,
         **vars(layer.result),
         "neurons": neuron_names(network),
+        "meanings": meanings,
         "notation": notation_data(network.notation),
         "ruled_out": None if readouts.ruled_out is None else str(readouts.ruled_out),
         # No float holds a logarithm, so `load` needs these to give back the exact network.

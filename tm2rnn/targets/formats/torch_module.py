@@ -11,7 +11,7 @@ from tm2rnn.core.errors import InputError, Overflow
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.export_format import C0, H0
 from tm2rnn.ir.network.model import Network
-from tm2rnn.targets.cells.layers import StockLayer
+from tm2rnn.targets.cells.layers import StockLayer, meanings_in
 from tm2rnn.targets.formats.torch_precision import full_precision
 from tm2rnn.targets.precision.depth import describe_extent
 from tm2rnn.targets.tensors import Tensors
@@ -40,6 +40,7 @@ class TorchNetwork(nn.Module):
     def __init__(self, tensors: Tensors, network: Network, layer: StockLayer) -> None:
         super().__init__()
         self.network, self.tokens, self.exactness = network, tuple(network.columns), layer.result
+        self._meanings = partial(meanings_in, network, layer)
         self._has_cell_state = layer.has_cell_state
         neurons, columns = layer.result.neurons, len(self.tokens)
         # On the meta device, layers draw no random numbers for their first weights.
@@ -55,6 +56,11 @@ class TorchNetwork(nn.Module):
             for name, array in tensors.items()
         }
         self.load_state_dict(state, assign=True)
+
+    @property
+    def meanings(self) -> tuple[str, ...] | None:
+        """A sentence for each entry of `hidden`, as the module was compiled."""
+        return self._meanings()
 
     def forward(self, tokens: Tensor, h0: Any = None) -> Outputs:
         """`tokens` holds indices into `self.tokens`, shaped (length, batch) or (length,).

@@ -32,6 +32,8 @@ class ExportResult(Tabulated):
     neurons: int = 0
     tolerance: float | None = None
     """For a robust network: by how much every number of the layer may move, and never matter."""
+    proof: Literal["proved", "proved as relu", "out of time"] | None = None
+    """The verdict on the exact network. None if no proof was tried."""
 
 
 def describe_extent(result: ExportResult, has_queue: bool = False) -> str:

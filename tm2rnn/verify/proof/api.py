@@ -1,18 +1,18 @@
 """`prove`: that a network follows its spec on every input, for all time."""
 
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
 from numbers import Real
-from typing import Literal, assert_never
+from typing import Literal, NamedTuple, assert_never
 
 from tm2rnn.compiler.api import compile, require_bounds
+from tm2rnn.compiler.lowering.to_network import lower_to_network
 from tm2rnn.core.display import Tabulated
-from tm2rnn.core.errors import Error, InputError, Interrupted
-from tm2rnn.core.floats import FloatName
-from tm2rnn.core.names import cite
+from tm2rnn.core.errors import InputError, Interrupted
+from tm2rnn.core.floats import FloatName, rounded_down
+from tm2rnn.core.names import cite, printable
 from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, require_spec
@@ -25,24 +25,32 @@ from tm2rnn.verify.check.comparison import contrast_numbers
 from tm2rnn.verify.check.driver import check_spec
 from tm2rnn.verify.compatibility import counter_machine, fitted_to
 from tm2rnn.verify.proof import DEFAULT_SECONDS
+from tm2rnn.verify.proof.certify import certificate_for, lowering_of
+from tm2rnn.verify.proof.invariants.checker import Invariant, find_flaw
+from tm2rnn.verify.proof.invariants.languages import LanguageSemantics
+from tm2rnn.verify.proof.invariants.machines import MachineSemantics, RealtimeSemantics
+from tm2rnn.verify.proof.invariants.semantics import Semantics
+from tm2rnn.verify.proof.invariants.streams import StreamSemantics
+from tm2rnn.verify.proof.invariants.system import System
 from tm2rnn.verify.proof.replay import Run, replay
 from tm2rnn.verify.proof.search.counterexample_search import find_candidates
 from tm2rnn.verify.proof.search.edits import edited_neuron
 from tm2rnn.verify.proof.search.invariant_search import search
 from tm2rnn.verify.proof.search.splitting import choose_split
 from tm2rnn.verify.proof.search.witness import Witness, witness_of
-from tm2rnn.verify.proof.trusted.checker import Invariant, find_flaw
-from tm2rnn.verify.proof.trusted.languages import LanguageSemantics
-from tm2rnn.verify.proof.trusted.machines import MachineSemantics, RealtimeSemantics
-from tm2rnn.verify.proof.trusted.semantics import Semantics
-from tm2rnn.verify.proof.trusted.streams import StreamSemantics
-from tm2rnn.verify.proof.trusted.system import System
+from tm2rnn.verify.proof.trusted.induction import Induction
+from tm2rnn.verify.proof.trusted.regions import Unproved
+from tm2rnn.verify.proof.trusted.rounding import check_rounding
+from tm2rnn.verify.proof.trusted.tolerance import proved_tolerance
+from tm2rnn.verify.proof.trusted.totals import Totals
 
 Provable = Machine | Realtime | Language
 
 # When the search for an invariant fails at a resolution, this many regions are tried for a bad run.
 _REGIONS_BY_RESOLUTION = (200, 400, 800, 5_000)
-_INPUTS_CHECKED, _STEPS_CHECKED = 20, 200
+_OUT_OF_TIME = "the time limit"
+# For each check of a bounded network, its random inputs and its steps.
+_CHECKS = (0, 200), (20, 200), (200, 2_000), (0, 1_000_000)
 
 
 @dataclass(frozen=True)
@@ -69,11 +77,26 @@ class ProofResult(Tabulated):
     reason: str | None
     """Why the verdict is `undecided`."""
     cases: int
-    """The size of the invariant, or the number of cases that the last search had found."""
+    """How many cases the induction has, or how many had been found."""
+    tolerance: float | None = None
+    """For a robust network: by how much every number of its layer is proved free to move."""
+
+    @property
+    def is_out_of_time(self) -> bool:
+        return str(self.reason).startswith(_OUT_OF_TIME)
 
 
 class _Undecided(Exception):
     pass
+
+
+class _Deadline(NamedTuple):
+    started: float
+    seconds: float
+
+    def tick(self) -> None:
+        if time.monotonic() - self.started >= self.seconds:
+            raise _Undecided(f"{_OUT_OF_TIME} of {self.seconds:g} s came before an answer")
 
 
 def prove(
@@ -94,7 +117,8 @@ def prove(
     """
     if isinstance(time_limit, bool) or not isinstance(time_limit, Real) or not time_limit >= 0:
         raise InputError(f"the time limit must be 0 or more seconds, not {time_limit!r}")
-    spec, started, is_saved = require_spec(spec), time.monotonic(), network is not None
+    spec, is_saved = require_spec(spec), network is not None
+    deadline = _Deadline(time.monotonic(), float(time_limit))
     if not isinstance(spec, Provable):
         raise InputError(
             f"{cite(spec.name)} is no machine, realtime machine or language, so it has no proof",
@@ -107,28 +131,28 @@ def prove(
     require_bounds(network, cells, dtype, robust)
     # The proof takes the stores from the layout, so even a fresh layout is compared with the spec.
     spec = fitted_to(spec, network)
+    if isinstance(spec, Language):
+        return _prove_language(_Attempt(spec, network, is_saved, deadline, progress))
+    return _Attempt(spec, network, is_saved, deadline, progress).result()
+
+
+def _prove_language(attempt: "_Attempt") -> ProofResult:
+    """The layout of a language's network describes its counter machine, so that is proved too."""
+    language, network = attempt.spec, attempt.network
+    assert isinstance(language, Language)
+    parts = [attempt]
+    if network.layout and (attempt.is_saved or network.bounds):
+        parts.append(replace(attempt, spec=counter_machine(language)))
     if network.bounds:
-        return _refuted_by_a_check(spec, network)
-    attempt = _Attempt(spec, network, is_saved, started, float(time_limit), progress)
-    result = attempt.result()
-    if result.verdict == "proved" and is_saved and isinstance(spec, Language) and network.layout:
-        # The layout of a language's network describes its counter machine, so prove that too.
-        of_layout = replace(attempt, _spec=counter_machine(spec)).result()
-        return result if of_layout.verdict == "proved" else of_layout
-    return result
-
-
-def _refuted_by_a_check(spec: Provable, network: Network) -> ProofResult:
-    """The prover does not know the bounded encoding, so it can only look for a run that fails."""
-    for random in (0, _INPUTS_CHECKED):
-        settings = Settings(random=random, max_steps=_STEPS_CHECKED)
-        if found := check_spec(spec, settings, network).divergence:
-            run = found.input, found.head, found.step
-            where = f"the configuration at step {found.step:,}"
-            wrong = Counterexample(where, found.what, None, found.expected, found.found, *run)
-            return ProofResult("refuted", wrong, None, 0)
-    reason = "a bounded network cannot be proved; a short check found no fault"
-    return ProofResult("undecided", None, reason, 0)
+        # An unbounded network that follows both shows that the machine answers as the language.
+        witness = compile(language)
+        parts = [parts[1], *(replace(each, network=witness, is_saved=False) for each in parts)]
+    results = []
+    for part in parts:
+        results.append(part.result())
+        if results[-1].verdict != "proved":
+            return results[-1]
+    return results[0]
 
 
 def system_of(spec: Provable, network: Network, tick: Callable[[], None]) -> System:
@@ -149,24 +173,19 @@ def system_of(spec: Provable, network: Network, tick: Callable[[], None]) -> Sys
 
 @dataclass
 class _Attempt:
-    """Searches at ever finer resolutions, for an invariant and for a bad run in turn."""
+    """Tries the compiler's certificate, and if that fails a search."""
 
-    _spec: Provable
-    _network: Network
-    _is_saved: bool
-    _started: float
-    _seconds: float
-    _progress: Progress | None
+    spec: Provable
+    network: Network
+    is_saved: bool
+    deadline: _Deadline
+    progress: Progress | None
     cases: int = 0
-
-    def _tick(self) -> None:
-        if time.monotonic() - self._started >= self._seconds:
-            raise _Undecided(f"the time limit of {self._seconds:g} s came before an answer")
 
     def _report(self, cases: int) -> None:
         self.cases = cases
-        if self._progress:
-            self._progress(cases)
+        if self.progress:
+            self.progress(cases)
 
     def result(self) -> ProofResult:
         try:
@@ -177,7 +196,44 @@ class _Attempt:
             raise Interrupted(self.cases, "cases") from None
 
     def _verdict(self) -> ProofResult:
-        system = system_of(self._spec, self._network, self._tick)
+        if isinstance(self.spec, Language):
+            return self._by_search()
+        try:
+            return self._by_certificate(self.spec)
+        except Unproved as flaw:
+            return self._by_check(str(flaw)) if self.network.bounds else self._by_search()
+
+    def _by_certificate(self, spec: Machine | Realtime) -> ProofResult:
+        network, tick, cases = self.network, self.deadline.tick, []
+        induction = Induction(spec, network, certificate_for(spec, network, tick), tick)
+        for case in induction.check():
+            cases.append(case)
+            self._report(len(cases))
+        tolerance = None
+        if bounds := network.bounds:
+            totals = Totals(induction, cases)
+            check_rounding(totals, bounds.floats)
+            if bounds.robust:
+                tolerance = rounded_down(proved_tolerance(totals, bounds.floats))
+        return ProofResult("proved", None, None, len(cases), tolerance)
+
+    def _by_check(self, flaw: str) -> ProofResult:
+        """The search does not know the bounded encoding, so this looks for a run that fails."""
+        for random, steps in _CHECKS:
+            settings = Settings(random=random, max_steps=steps)
+            checked = check_spec(self.spec, settings, self.network, lambda _: self.deadline.tick())
+            if found := checked.divergence:
+                run = found.input, found.head, found.step
+                where = f"the configuration at step {found.step:,}"
+                neuron = self._edited_neuron(range(self.network.neurons))
+                wrong = Counterexample(where, found.what, neuron, found.expected, found.found, *run)
+                return ProofResult("refuted", wrong, None, self.cases)
+        reason = f"the certificate fails, as {printable(flaw)}; a check found no fault"
+        return ProofResult("undecided", None, reason, self.cases)
+
+    def _by_search(self) -> ProofResult:
+        """Searches at ever finer resolutions, for an invariant and for a bad run in turn."""
+        system = system_of(self.spec, self.network, self.deadline.tick)
         candidates = find_candidates(system)
         for resolution, regions in enumerate(_REGIONS_BY_RESOLUTION):
             outcome = search(system, resolution, self._report)
@@ -188,7 +244,7 @@ class _Attempt:
             tried = islice(candidates, regions + 2 * self.cases)
             for given, steps, witness in filter(None, tried):
                 shown = witness.read_out, witness.found
-                if run := replay(self._spec, self._network, given, steps, *shown, self._tick):
+                if run := replay(self.spec, self.network, given, steps, *shown, self.deadline.tick):
                     return self._failure(system, witness, run)
         # Only the finest search counts: coarser ones find violations in correct networks too.
         if outcome is None:
@@ -197,7 +253,7 @@ class _Attempt:
         return self._failure(system, witness_of(system, outcome))
 
     def _failure(self, system: System, witness: Witness, run: Run | None = None) -> ProofResult:
-        edited = self._edited_neuron(system) if self._is_saved else None
+        edited = self._edited_neuron(system.layer.kept)
         wrong = Counterexample(
             witness.configuration,
             witness.what,
@@ -210,13 +266,8 @@ class _Attempt:
             return ProofResult("undecided", wrong, reason, self.cases)
         return ProofResult("refuted", wrong, None, self.cases)
 
-    def _edited_neuron(self, system: System) -> str | None:
+    def _edited_neuron(self, among: Iterable[int]) -> str | None:
         """A wrong weight often shows only downstream, so compare with a fresh compilation."""
-        network = self._network
-        stream = network.signature.mode is InputMode.STREAMED
-        for optimize in (True, False):
-            with suppress(Error):
-                fresh = compile(self._spec, optimize=optimize, stream=stream)
-                if (fresh.neuron_names, fresh.alphabet) == (network.neuron_names, network.alphabet):
-                    return edited_neuron(network, fresh, system.layer.kept)
+        if self.is_saved and (circuits := lowering_of(self.spec, self.network)):
+            return edited_neuron(self.network, lower_to_network(circuits[-1]), among)
         return None

@@ -57,6 +57,7 @@ def catalogue(playback: Playback, frames: Sequence[Frame], share: float) -> dict
         "neurons": {
             neuron: {
                 "name": playback.subject.neuron_labels[neuron],
+                "meaning": playback.subject.neuron_meanings[neuron],
                 "form": _form(Affine(row, weights.drives[neuron].constant), rank, cap),
                 "readers": readers[neuron][:_MAX_READERS],
                 "moreReaders": max(0, len(readers[neuron]) - _MAX_READERS),

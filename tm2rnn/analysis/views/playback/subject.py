@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import assert_never
 
 from tm2rnn.analysis.views.text.labels import PAGE_WIDTH
-from tm2rnn.analysis.views.text.network_labels import neuron_labels
+from tm2rnn.analysis.views.text.network_labels import neuron_labels, neuron_meanings
 from tm2rnn.compiler.api import compile_to_run
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import Input, InputLike, describe_input, join_symbols
@@ -39,6 +39,10 @@ class Subject:
     @cached_property
     def neuron_labels(self) -> list[str]:
         return neuron_labels(self.network, PAGE_WIDTH)
+
+    @cached_property
+    def neuron_meanings(self) -> list[str]:
+        return neuron_meanings(self.network, self.neuron_labels)
 
     @property
     def startup(self) -> int:

@@ -1,14 +1,18 @@
 """Labels for the parts of a network: its tokens, stores, read-outs and neurons."""
 
+import json
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from tm2rnn.analysis.views.text.labels import PAGE_WIDTH, common_prefix, labels
+from tm2rnn.analysis.views.text.labels import PAGE_WIDTH, common_prefix, label, labels
 from tm2rnn.compiler.builder import as_word
 from tm2rnn.core.affine import Affine
 from tm2rnn.core.inputs import BOUNDARY
+from tm2rnn.ir.circuit.model import PAIR_SUFFIXES
 from tm2rnn.ir.layout.model import Layout, StoreLayout
 from tm2rnn.ir.network.model import Network
 
+_WORD = re.compile(r'"(?:[^"\\]|\\.)*"|\w+(?:\.\w+)?')
 _TOKEN_WIDTH, _STORE_WIDTH, _SYMBOL_WIDTH = 36, 24, 16
 
 
@@ -55,6 +59,19 @@ def neuron_labels(network: Network, width: int) -> list[str]:
         names = [_restore(name, originals, readers.get(n, ())) for n, name in enumerate(names)]
     shown = labels(names, width)
     return [shown[name] for name in names]
+
+
+def neuron_meanings(network: Network, shown: Sequence[str]) -> list[str]:
+    """The meanings, with each name in them as a page shows it. A neuron without one has ""."""
+    label_of = dict(zip(network.neuron_names, shown, strict=True))
+    ramp = PAIR_SUFFIXES[0]
+    label_of |= {x.removesuffix(ramp): y.removesuffix(ramp) for x, y in label_of.items()}
+
+    def restored(found: re.Match[str]) -> str:
+        word = found[0]
+        return f'"{label(json.loads(word))}"' if word[0] == '"' else label_of.get(word, word)
+
+    return [_WORD.sub(restored, each) for each in network.meanings or [""] * network.neurons]
 
 
 def _original_names(layout: Layout[int]) -> dict[str, list[str]]:

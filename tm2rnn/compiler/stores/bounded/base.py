@@ -1,15 +1,18 @@
 """What the units of bounded counters and of bounded sequences share."""
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
 from tm2rnn.compiler.builder import Builder
 from tm2rnn.compiler.stores.base import RegisterUnits, Usage
+from tm2rnn.compiler.stores.bounded.length import Length
 from tm2rnn.compiler.stores.bounded.shapes import choose_shape
 from tm2rnn.compiler.stores.bounded.slots import Form, Slots
+from tm2rnn.core.affine import total
 from tm2rnn.core.names import cite
 from tm2rnn.core.ranges import Ranges
+from tm2rnn.ir.certificate import APPENDED, Fact, Phase, Stored
 from tm2rnn.ir.layout.encodings.base import InputTest, Part, Track
 from tm2rnn.ir.layout.encodings.tracked import Shape, Tracked
 from tm2rnn.ir.stack_machine.model import Register
@@ -17,6 +20,9 @@ from tm2rnn.ir.stack_machine.model import Register
 
 class BoundedUnits(RegisterUnits):
     shape: Shape
+    _length: Length
+    _appended: Length
+    """The length that an appended cell adds to. Only on a tape does it differ from the other."""
 
     def __init__(self, builder: Builder, number: int, register: Register, usage: Usage) -> None:
         super().__init__(builder, number, register, usage)
@@ -58,6 +64,28 @@ class BoundedUnits(RegisterUnits):
         own = (each for each in self.encoding.tracks.values() if each.part == self._register.part)
         return {track.name: self._number_for(track) for track in own}
 
+    @property
+    def _lengths(self) -> list[Length]:
+        return list(dict.fromkeys([self._length, self._appended]))
+
+    @property
+    def excess(self) -> Form:
+        return total(each.excess for each in self._lengths)
+
+    def facts(self, phases: frozenset[Phase]) -> Iterator[Fact]:
+        def phases_of(part: Part) -> frozenset[Phase]:
+            return frozenset([Phase.LOADING]) if part == APPENDED else phases
+
+        for form, seed in self._slots.exact():
+            part = seed.part if isinstance(seed, Track) else self._register.part
+            yield Fact(form, self._stored(seed), phases_of(part))
+        for length in self._lengths:
+            yield from length.facts(self._register.store, phases_of(length.half))
+
+    def notes(self) -> Mapping[str, Stored | str]:
+        store = self._register.store
+        return {name: note for each in self._lengths for name, note in each.notes(store).items()}
+
     def take_input(self) -> None:
         self._slots.take_input()
 
@@ -65,5 +93,5 @@ class BoundedUnits(RegisterUnits):
         return InputTest(self._register.part, depth, 1, ranges)
 
     def connect(self, registers: Sequence[RegisterUnits]) -> None:
-        self._registers = registers
+        self._registers, self.growth = registers, self._length.growth
         self._slots.connect()

@@ -19,7 +19,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeAlias
 
-from tm2rnn.compiler.stores.bounded.slots import ZERO_FORM, Form, Slot, Slots
+from tm2rnn.compiler.stores.bounded.slots import ZERO_FORM, Form, Slot, Slots, after_shift
 from tm2rnn.core.affine import combine, total
 from tm2rnn.core.exact import Rational
 from tm2rnn.ir.layout.encodings.base import Part, Plane, Track
@@ -56,7 +56,12 @@ class BitPlane:
 
     def declare(self, gates: Mapping[BitMove, Form]) -> None:
         for move, gate in gates.items():
-            add = partial(self._slots.add_move, name=move.name, gate=gate)
+            add = partial(
+                self._slots.add_move,
+                name=move.name,
+                gate=gate,
+                when=after_shift(move.sources[0][1]),
+            )
             deepest = max(shift for _, shift in move.sources)
             for at, slot in enumerate(self._flags):
                 cell = self._window + at

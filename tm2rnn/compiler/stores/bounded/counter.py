@@ -19,15 +19,11 @@ class BoundedCounterUnits(BoundedUnits):
         growth = max((effect.up for effect in usage.effects), default=0)
         self.shape = self._choose_shape(0, growth, 0, planes=0)
         tested = {bound - 1 for ranges in usage.tested for bound, _ in boundaries(ranges)}
-        self._length = length = Length(
+        self._length = self._appended = length = Length(
             self._slots, register.part, "filled", self.shape, tested, lambda _: ZERO_FORM
         )
         gates = {LengthMove(length, *effect): signal for effect, signal in usage.effects.items()}
         length.declare(gates, self._limit)
-
-    @property
-    def excess(self) -> Form:
-        return self._length.excess
 
     def indicator(self, cell: Cell, ranges: Ranges) -> Form:
         steps = ((sign, self._length.filled(bound - 1)) for bound, sign in boundaries(ranges))

@@ -18,6 +18,7 @@ from tm2rnn.compiler.stores.bounded.slots import (
     negation,
 )
 from tm2rnn.core.affine import total
+from tm2rnn.ir.certificate import APPENDED
 from tm2rnn.ir.layout.encodings.base import Track
 from tm2rnn.ir.stack_machine.model import Cell, Item, StackEffect
 
@@ -49,9 +50,12 @@ class BoundedHalfTapeUnits(BoundedStackUnits):
 
     def _declare_appended(self) -> None:
         """The length of a streamed input so far, blanks included."""
-        flags = [self._slots.new("appended", f"cell{x}") for x in range(self.shape.window)]
+        flags = [
+            self._slots.new("appended", f"cell{x}", seed=Track(APPENDED, "filled", x))
+            for x in range(self.shape.window)
+        ]
         self._appended = length = Length(
-            self._slots, self._register.part, "appended", self.shape, (), lambda x: flags[x].form
+            self._slots, APPENDED, "appended", self.shape, (), lambda x: flags[x].form
         )
         gate = total(self._appends.values())
         length.declare({LengthMove(length, 0, 1): gate}, self._limit)
@@ -86,7 +90,3 @@ class BoundedHalfTapeUnits(BoundedStackUnits):
 
         flags = list(map(holds, reason))
         return all_of([*map(negation, flags[:-1]), *flags[-1:]])
-
-    @property
-    def excess(self) -> Form:
-        return total(each.excess for each in dict.fromkeys([self._length, self._appended]))

@@ -11,10 +11,11 @@ A cell in row r of its track is *unfilled* if the count is at most r, which is s
 threshold's two neurons are no larger than r + 1, so a test for a small count stays small.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
+from tm2rnn.compiler.stores.base import after_step
 from tm2rnn.compiler.stores.bounded.slots import (
     ONE_FORM,
     ZERO_FORM,
@@ -25,6 +26,7 @@ from tm2rnn.compiler.stores.bounded.slots import (
     shift_name,
 )
 from tm2rnn.core.affine import combine, total
+from tm2rnn.ir.certificate import ALWAYS, OVERFLOWED, Fact, Phase, Stored
 from tm2rnn.ir.layout.encodings.base import Part, Track
 from tm2rnn.ir.layout.encodings.tracked import Shape
 
@@ -52,27 +54,24 @@ class Length:
         in_window: Callable[[int], Form],
     ) -> None:
         """`tested` are the cells below the window that `filled` will be asked about."""
-        self._slots, self._label, self._in_window = slots, label, in_window
+        self._slots, self.half, self._in_window = slots, half, in_window
         self._window, self._count, self._rows = shape.window, shape.filled_tracks, shape.filled_rows
         self._end = self._window + self._count * self._rows
 
-        def new(*name: object, track: Track) -> Slot:
-            # The input's length seeds only the store's own plane.
-            return slots.new(label, *name, seed=track if label == "filled" else None)
-
+        new = partial(slots.new, label)
         self._tracks = [
-            new(f"track{x}", track=Track(half, "filled", x, self._count, self._rows))
+            new(f"track{x}", seed=Track(half, "filled", x, self._count, self._rows))
             for x in range(self._window, self._window + self._count)
         ]
         self._unfilled = {
-            cell: new(f"under{cell + 1}", track=Track(half, "unfilled", cell))
+            cell: new(f"under{cell + 1}", seed=Track(half, "unfilled", cell), is_exact=False)
             for cell in sorted(tested)
             if self._window <= cell < self._end and self._rows > 1
         }
         # `unfilled` is 0 in a layer that is all 0, so `filled` needs to know that it is not.
-        self._started = slots.new("started", seed=()) if self._unfilled else None
-        self._excess = slots.new(label, "excess")
-        self._limit = 0
+        self._started = slots.new("started", seed=(), is_exact=False) if self._unfilled else None
+        self._excess = new("excess")
+        self._limit = self.growth = 0
 
     def declare(self, gates: Mapping[LengthMove, Form], limit: int) -> None:
         self._limit = limit
@@ -83,8 +82,9 @@ class Length:
                 self._declare_track(slot, move, gate, self._window + at)
             for cell, slot in self._unfilled.items():
                 self._declare_unfilled(slot, move, gate, cell)
-            can_overflow = move.shift < 0 or move.pushes > limit
-            if can_overflow and limit >= self._window and self._rows > 1:
+            growth = max(-move.shift, move.pushes - limit)
+            self.growth = max(self.growth, growth)
+            if growth > 0 and limit >= self._window and self._rows > 1:
                 self._declare_excess(move, gate)
 
     def filled(self, cell: int) -> Form:
@@ -113,6 +113,26 @@ class Length:
         is_flag = self._limit < self._window or self._rows == 1
         return self.filled(self._limit) if is_flag else self._excess.form
 
+    def facts(self, store: str, phases: frozenset[Phase]) -> Iterator[Fact]:
+        """For the slots that are not exact."""
+        for cell in self._unfilled:
+            yield Fact(self.filled(cell), Stored(store, Track(self.half, "filled", cell)), phases)
+        for slot in filter(None, [self._started, *self._unfilled.values()]):
+            yield Fact(slot.form, 1, loose=ALWAYS, most=1)
+        if self._excess.units:
+            past = Track(self.half, "filled", self._limit, self._count, self.growth)
+            yield Fact(self.excess, Stored(store, past), phases, OVERFLOWED, 2 * self.growth)
+
+    def notes(self, store: str) -> dict[str, Stored | str]:
+        notes: dict[str, Stored | str] = {
+            unit.name: Stored(store, Track(self.half, "unfilled", cell))
+            for cell, slot in self._unfilled.items()
+            for unit in slot.units
+        }
+        for unit in self._started.units if self._started else ():
+            notes[unit.name] = "It is 1 while the store's units that test its length are valid."
+        return notes
+
     def _origin(self, move: LengthMove, cell: int) -> tuple[int, int, int]:
         """A track's next count is `pushed + relu(C(source) - skipped)`. This gives those three."""
         pushed = max(-((cell - move.pushes) // self._count), 0)
@@ -123,8 +143,12 @@ class Length:
     def _shifted(self, move: LengthMove, source: int, sign: int, constant: int) -> Form:
         return combine([(sign, move.source.count(source))], constant)
 
+    def _adder(self, slot: Slot, move: LengthMove, gate: Form) -> Callable[..., None]:
+        when = after_step(move.pops, move.pushes)
+        return partial(self._slots.add_move, slot, shift_name(move.shift), gate, when=when)
+
     def _declare_track(self, slot: Slot, move: LengthMove, gate: Form, cell: int) -> None:
-        add = partial(self._slots.add_move, slot, shift_name(move.shift), gate)
+        add = self._adder(slot, move, gate)
         pushed, source, skipped = self._origin(move, cell)
         if self._rows == 1:
             if pushed or not skipped:
@@ -143,13 +167,13 @@ class Length:
             top = min(row - pushed + skipped, self._rows) + 1
             value = partial(self._shifted, move, source, -1, top)
             kind: UnitKind = "threshold" if top > 1 else "flag"
-            self._slots.add_move(slot, shift_name(move.shift), gate, value, kind, top)
+            self._adder(slot, move, gate)(value, kind, top)
 
     def _declare_excess(self, move: LengthMove, gate: Form) -> None:
         row, track = divmod(self._limit - self._window, self._count)
         pushed, source, skipped = self._origin(move, self._window + track)
-        add = partial(self._slots.add_move, self._excess, shift_name(move.shift), gate)
+        add = self._adder(self._excess, move, gate)
         if pushed > row:
-            add(lambda: ONE_FORM)
-        elif (room := row - pushed + skipped) < self._rows:
+            add(partial(combine, (), pushed - row), "number", pushed - row)
+        if (room := max(row - pushed, 0) + skipped) < self._rows:
             add(partial(self._shifted, move, source, 1, -room), "number", self._rows)

@@ -13,7 +13,7 @@ from functools import partial
 from typing import ClassVar, TypeAlias, cast
 
 from tm2rnn.compiler.builder import Builder
-from tm2rnn.compiler.stores.base import Usage
+from tm2rnn.compiler.stores.base import Usage, came_from
 from tm2rnn.compiler.stores.bounded.base import BoundedUnits
 from tm2rnn.compiler.stores.bounded.bit_plane import BitMove, BitPlane
 from tm2rnn.compiler.stores.bounded.length import Length, LengthMove
@@ -28,7 +28,8 @@ from tm2rnn.compiler.stores.bounded.slots import (
 )
 from tm2rnn.core.affine import combine, total
 from tm2rnn.core.ranges import Range, Ranges, below, contains
-from tm2rnn.ir.layout.encodings.base import Track
+from tm2rnn.ir.certificate import APPENDED
+from tm2rnn.ir.layout.encodings.base import Part, Track
 from tm2rnn.ir.stack_machine.model import Cell, Item, QueueEffect, Register, StackEffect
 
 SequenceEffect: TypeAlias = StackEffect | QueueEffect
@@ -49,7 +50,9 @@ class BoundedStackUnits(BoundedUnits):
         growth = max((len(each.pushed) for each in self._effects), default=0)
         reach = max((_reach(each) for each in self._effects), default=0)
         window = max(usage.width, growth + bool(self._appends), 1)
-        self.shape = self._choose_shape(window, growth, reach, planes)
+        # A robust store has no slack, and a queue marks the cell after its last.
+        is_marked = self._bounds.robust and isinstance(self.idle_effect, QueueEffect)
+        self.shape = self._choose_shape(window, growth + is_marked, reach, planes)
         builder.expect(neurons=window * len(self._readings))
         self._window = [self._one_hot(depth) for depth in range(window)]
         self._declare_lengths(range(window, window + max(reach, 1)))
@@ -72,14 +75,16 @@ class BoundedStackUnits(BoundedUnits):
         self._length.declare(gates_by_move(moves), self._limit)
 
     def _declare_planes(self, count: int, reach: int) -> None:
-        new_plane = partial(BitPlane, self._slots, self._register.part)
+        new_plane, part = partial(BitPlane, self._slots), self._register.part
         self._planes = [
-            new_plane(bit, self.shape, reach, partial(self._window_bit, bit))
+            new_plane(part, bit, self.shape, reach, partial(self._window_bit, bit))
             for bit in range(count)
         ]
         if self._appends:
-            ends = self._declare_ends()
-            self._end = new_plane("end", self.shape, reach, lambda cell: ends[cell].form)
+            # Only a queue goes on appending once its input has loaded.
+            part = part if isinstance(self.idle_effect, QueueEffect) else APPENDED
+            ends = self._declare_ends(part)
+            self._end = new_plane(part, "end", self.shape, reach, lambda cell: ends[cell].form)
             self._end.declare(
                 gates_by_move(
                     (BitMove(shift_name(_shift(effect)), ((self._end, _shift(effect)),)), gate)
@@ -99,11 +104,11 @@ class BoundedStackUnits(BoundedUnits):
         name = shift_name(effect.pops) + "_append" * bool(ones)
         return BitMove(name, ((plane, effect.pops), *((self._end, effect.pops - x) for x in ones)))
 
-    def _declare_ends(self) -> dict[int, Slot]:
+    def _declare_ends(self, part: Part) -> dict[int, Slot]:
         """The plane `end` within the window. Cell 0 is left out, as no move reads it."""
         ends = {}
         for cell in range(1, self.shape.window):
-            seed = Track(self._register.part, "end", cell)
+            seed = Track(part, "end", cell)
             ends[cell] = self._slots.new("end", f"cell{cell}", seed=seed)
             moves = ((_lengths_before(x, cell), gate) for x, gate in self._appends.items())
             for lengths, gate in gates_by_move(moves).items():
@@ -122,12 +127,13 @@ class BoundedStackUnits(BoundedUnits):
             for move, gate in gates_by_move(moves).items():
                 add = partial(self._slots.add_move, slot, gate=gate)
                 if isinstance(move, Cell):
-                    name = f"from{move.depth}" if move.register == self._number else "crossed"
-                    add(name, value=partial(self._holds, move, reading))
+                    name, when = came_from(move, self._number)
+                    add(name, value=partial(self._holds, move, reading), when=when)
                 elif move:
-                    add("appended", value=partial(self._has_length_among, move))
+                    value = partial(self._has_length_among, move)
+                    add("appended", value=value, when="it has just been appended")
                 else:
-                    add("pushed", value=lambda: ONE_FORM)
+                    add("pushed", value=lambda: ONE_FORM, when="it has just been pushed")
 
     def _holds(self, cell: Cell, reading: int) -> Form:
         """1 if the cell has this reading, and otherwise 0 or less."""
@@ -165,10 +171,6 @@ class BoundedStackUnits(BoundedUnits):
             for length, reading in enumerate(cell.short)
         ]
         return combine(terms, int(has_zero))
-
-    @property
-    def excess(self) -> Form:
-        return self._length.excess
 
     def _number_for(self, track: Track) -> Form:
         is_flag = track.first < self.shape.window

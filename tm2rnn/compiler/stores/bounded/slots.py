@@ -27,6 +27,8 @@ class Slot:
     name: tuple[object, ...]
     seed: Seed | None
     """Its initial value, if the store takes the input."""
+    is_exact: bool
+    """Whether it is always what its seed would be, were the store's contents the input."""
     units: list[UnitDraft] = field(default_factory=list)
 
     @cached_property
@@ -43,8 +45,8 @@ class Slots:
         self._slots: list[Slot] = []
         self._moves: list[tuple[UnitDraft, Form, Callable[[], Form], int]] = []
 
-    def new(self, *name: object, seed: Seed | None = None) -> Slot:
-        self._slots.append(Slot((*self._label, *name), seed))
+    def new(self, *name: object, seed: Seed | None = None, is_exact: bool = True) -> Slot:
+        self._slots.append(Slot((*self._label, *name), seed, is_exact))
         return self._slots[-1]
 
     def add_move(
@@ -55,10 +57,12 @@ class Slots:
         value: Callable[[], Form],
         kind: UnitKind = "flag",
         most: int = 1,
+        when: str = "",
     ) -> None:
         """A flag's value is at most 1. A threshold's value is clipped to 1."""
+        is_count, may_exceed_one = kind == "number", kind == "threshold"
         unit = self.builder.declare(
-            *slot.name, name, is_count=kind == "number", may_exceed_one=kind == "threshold"
+            *slot.name, name, is_count=is_count, may_exceed_one=may_exceed_one, when=when
         )
         slot.units.append(unit)
         self._moves.append((unit, gate, value, most))
@@ -69,6 +73,9 @@ class Slots:
                 if not slot.units:
                     slot.units.append(self.builder.declare(*slot.name, "input", is_count=True))
                 self.builder.seeds[slot.units[0].name] = slot.seed
+
+    def exact(self) -> list[tuple[Form, Seed]]:
+        return [(x.form, x.seed) for x in self._slots if x.is_exact and x.seed is not None]
 
     def connect(self) -> None:
         for unit, gate, value, most in self._moves:
@@ -96,3 +103,10 @@ def negation(flag: Form) -> Form:
 def shift_name(shift: int) -> str:
     """The name of a move in which each cell takes the contents of the one `shift` deeper."""
     return f"pop{shift}" if shift > 0 else f"push{-shift}" if shift else "keep"
+
+
+def after_shift(shift: int) -> str:
+    """For the meaning of such a move."""
+    if not shift:
+        return "the last step moved no cell"
+    return f"the last step moved each cell {abs(shift):,} {'up' if shift > 0 else 'down'}"

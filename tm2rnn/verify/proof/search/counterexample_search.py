@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from tm2rnn.core.inputs import BOUNDARY, Input
 from tm2rnn.ir.network.model import initial_on
+from tm2rnn.verify.proof.invariants.region import Region
+from tm2rnn.verify.proof.invariants.stores import SymbolicQueue
+from tm2rnn.verify.proof.invariants.system import Case, Step, System
+from tm2rnn.verify.proof.invariants.tracks import Cells, Counts, Shape
 from tm2rnn.verify.proof.search.witness import Witness, symbols_in, witness_of
-from tm2rnn.verify.proof.trusted.region import Region
-from tm2rnn.verify.proof.trusted.stores import SymbolicQueue
-from tm2rnn.verify.proof.trusted.system import Case, Step, System
-from tm2rnn.verify.proof.trusted.tracks import Cells, Counts, Shape
 
 _QUEUES_TRIED = 64
 _REGIONS_BEFORE_WALKS = 200

@@ -17,12 +17,19 @@ from math import floor, inf
 from typing import cast
 
 from tm2rnn.core.affine import variable
+from tm2rnn.verify.proof.invariants.checker import Invariant, labelled
+from tm2rnn.verify.proof.invariants.memory import SymbolicMemory
+from tm2rnn.verify.proof.invariants.region import Region
+from tm2rnn.verify.proof.invariants.system import Case, Step, System, Violation
+from tm2rnn.verify.proof.invariants.tracks import (
+    Cells,
+    CounterTrack,
+    Counts,
+    Shape,
+    StackTrack,
+    Track,
+)
 from tm2rnn.verify.proof.search.splitting import function_of
-from tm2rnn.verify.proof.trusted.checker import Invariant, labelled
-from tm2rnn.verify.proof.trusted.memory import SymbolicMemory
-from tm2rnn.verify.proof.trusted.region import Region
-from tm2rnn.verify.proof.trusted.system import Case, Step, System, Violation
-from tm2rnn.verify.proof.trusted.tracks import Cells, CounterTrack, Counts, Shape, StackTrack, Track
 
 _SPARE_FREE_NEURONS = 2
 # From this resolution on, a label also has the neurons that were on one step earlier.

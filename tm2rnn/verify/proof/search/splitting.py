@@ -3,9 +3,9 @@
 from math import ceil, floor
 
 from tm2rnn.core.affine import Affine, variable
-from tm2rnn.verify.proof.trusted.hull import Hull
-from tm2rnn.verify.proof.trusted.region import Region
-from tm2rnn.verify.proof.trusted.tracks import Counts, Track, track_index
+from tm2rnn.verify.proof.invariants.hull import Hull
+from tm2rnn.verify.proof.invariants.region import Region
+from tm2rnn.verify.proof.invariants.tracks import Counts, Track, track_index
 
 _DEEPEST_CELL = 200
 _MOST_COUNTS_PEELED = 8

@@ -10,11 +10,11 @@ from tm2rnn.core.exact import ZERO, Rational, size_in_bits
 from tm2rnn.core.inputs import BOUNDARY, Word
 from tm2rnn.core.names import spell
 from tm2rnn.ir.network.readouts import EMIT
-from tm2rnn.verify.proof.trusted.inequalities import Bound
-from tm2rnn.verify.proof.trusted.region import Region
-from tm2rnn.verify.proof.trusted.semantics import ReadOut
-from tm2rnn.verify.proof.trusted.system import System, Violation
-from tm2rnn.verify.proof.trusted.tracks import Cells, Counts, Shape, StackTrack, TapeTrack, Track
+from tm2rnn.verify.proof.invariants.inequalities import Bound
+from tm2rnn.verify.proof.invariants.region import Region
+from tm2rnn.verify.proof.invariants.semantics import ReadOut
+from tm2rnn.verify.proof.invariants.system import System, Violation
+from tm2rnn.verify.proof.invariants.tracks import Cells, Counts, Shape, StackTrack, TapeTrack, Track
 
 
 class Witness(NamedTuple):

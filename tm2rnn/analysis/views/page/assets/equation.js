@@ -77,7 +77,7 @@ function editLines(at, frame) {
 }
 
 function equation(at, frame, before) {
-  const { name, form, readers, moreReaders } = neurons[at];
+  const { name, meaning, form, readers, moreReaders } = neurons[at];
   const close = button(".link", "close", closeEquation, "✕");
   close.setAttribute("aria-label", "Close");
   const formula = make(
@@ -106,6 +106,7 @@ function equation(at, frame, before) {
     make(
       "div",
       !isShort && formula,
+      meaning !== "" && make("p.meaning", meaning),
       make(
         "p.quiet",
         readers.length > 0 && [

@@ -22,7 +22,7 @@ from tm2rnn.core.affine import Affine
 from tm2rnn.core.exact import ONE, ZERO, Rational
 from tm2rnn.ir.layout.encodings.base import Part
 from tm2rnn.ir.layout.encodings.positional import Positional
-from tm2rnn.verify.proof.trusted.inequalities import Bound
+from tm2rnn.verify.proof.invariants.inequalities import Bound
 
 # Some shapes could be narrowed for ever.
 _MOST_CELLS_NARROWED = 24

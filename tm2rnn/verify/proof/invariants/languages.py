@@ -21,9 +21,9 @@ from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.ir.network.model import Network
 from tm2rnn.specs.interpreters.rules import weight_value
 from tm2rnn.specs.language import Language
-from tm2rnn.verify.proof.trusted.memory import SymbolicMemory, constant
-from tm2rnn.verify.proof.trusted.semantics import ACCEPT, Claims, Control, RecognizerSemantics
-from tm2rnn.verify.proof.trusted.tracks import CounterTrack, Track
+from tm2rnn.verify.proof.invariants.memory import SymbolicMemory, constant
+from tm2rnn.verify.proof.invariants.semantics import ACCEPT, Claims, Control, RecognizerSemantics
+from tm2rnn.verify.proof.invariants.tracks import CounterTrack, Track
 
 _KINDS = frozenset({*ACCEPT, "logit"})
 

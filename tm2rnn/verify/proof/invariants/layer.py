@@ -6,8 +6,8 @@ from tm2rnn.core.affine import Affine, Vector, variable
 from tm2rnn.core.exact import ZERO, Rational
 from tm2rnn.core.graphs import reachable
 from tm2rnn.ir.network.model import Network
-from tm2rnn.verify.proof.trusted.hull import Hull
-from tm2rnn.verify.proof.trusted.region import Region, Split
+from tm2rnn.verify.proof.invariants.hull import Hull
+from tm2rnn.verify.proof.invariants.region import Region, Split
 
 
 class SparseForms:

@@ -17,8 +17,8 @@ from tm2rnn.specs.interpreters.rules import (
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Clause, Guarded, Rule
 from tm2rnn.specs.realtime import Realtime
-from tm2rnn.verify.proof.trusted.memory import SymbolicMemory, constant
-from tm2rnn.verify.proof.trusted.semantics import (
+from tm2rnn.verify.proof.invariants.memory import SymbolicMemory, constant
+from tm2rnn.verify.proof.invariants.semantics import (
     ACCEPT,
     HALT,
     OUTPUT,
@@ -28,8 +28,8 @@ from tm2rnn.verify.proof.trusted.semantics import (
     RecognizerSemantics,
     Semantics,
 )
-from tm2rnn.verify.proof.trusted.stores import SymbolicStore, symbolic_store
-from tm2rnn.verify.proof.trusted.tracks import Track
+from tm2rnn.verify.proof.invariants.stores import SymbolicStore, symbolic_store
+from tm2rnn.verify.proof.invariants.tracks import Track
 
 ONLY_HALT_IS_OFF = Claims(HALT, {})
 

@@ -22,8 +22,8 @@ from tm2rnn.ir.layout.encodings.positional import (
 from tm2rnn.ir.layout.encodings.unary import Unary
 from tm2rnn.ir.layout.model import StoreLayout
 from tm2rnn.specs.parts import Action, Guard
-from tm2rnn.verify.proof.trusted.memory import SymbolicMemory, constant
-from tm2rnn.verify.proof.trusted.tracks import (
+from tm2rnn.verify.proof.invariants.memory import SymbolicMemory, constant
+from tm2rnn.verify.proof.invariants.tracks import (
     Cells,
     CounterTrack,
     Counts,

@@ -7,11 +7,11 @@ from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.ir.network.model import Network
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action
-from tm2rnn.verify.proof.trusted.machines import ONLY_HALT_IS_OFF, MachineSemantics
-from tm2rnn.verify.proof.trusted.memory import SymbolicMemory
-from tm2rnn.verify.proof.trusted.semantics import Claims, Control
-from tm2rnn.verify.proof.trusted.stores import SymbolicQueue, SymbolicStack
-from tm2rnn.verify.proof.trusted.tracks import QueueTrack
+from tm2rnn.verify.proof.invariants.machines import ONLY_HALT_IS_OFF, MachineSemantics
+from tm2rnn.verify.proof.invariants.memory import SymbolicMemory
+from tm2rnn.verify.proof.invariants.semantics import Claims, Control
+from tm2rnn.verify.proof.invariants.stores import SymbolicQueue, SymbolicStack
+from tm2rnn.verify.proof.invariants.tracks import QueueTrack
 
 
 class Loading(Enum):

@@ -8,13 +8,13 @@ from tm2rnn.core.affine import Affine, Vector, combine, variable
 from tm2rnn.core.exact import ONE, ZERO
 from tm2rnn.ir.layout.encodings.base import InputTest, Seed, Track as BoundedTrack
 from tm2rnn.ir.network.model import Network
-from tm2rnn.verify.proof.trusted.hull import Hull
-from tm2rnn.verify.proof.trusted.layer import Layer, SparseForms
-from tm2rnn.verify.proof.trusted.memory import SymbolicMemory, constant
-from tm2rnn.verify.proof.trusted.region import Region, Space, SplitAdvice, decide
-from tm2rnn.verify.proof.trusted.semantics import Control, ReadOut, Semantics
-from tm2rnn.verify.proof.trusted.stores import SymbolicStore
-from tm2rnn.verify.proof.trusted.tracks import Shape, Track
+from tm2rnn.verify.proof.invariants.hull import Hull
+from tm2rnn.verify.proof.invariants.layer import Layer, SparseForms
+from tm2rnn.verify.proof.invariants.memory import SymbolicMemory, constant
+from tm2rnn.verify.proof.invariants.region import Region, Space, SplitAdvice, decide
+from tm2rnn.verify.proof.invariants.semantics import Control, ReadOut, Semantics
+from tm2rnn.verify.proof.invariants.stores import SymbolicStore
+from tm2rnn.verify.proof.invariants.tracks import Shape, Track
 
 
 class Case(NamedTuple):

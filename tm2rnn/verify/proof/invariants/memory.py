@@ -2,8 +2,8 @@
 
 from tm2rnn.core.affine import Affine, variable
 from tm2rnn.core.exact import Rational
-from tm2rnn.verify.proof.trusted.region import Region
-from tm2rnn.verify.proof.trusted.tracks import Cells, Shape, Track
+from tm2rnn.verify.proof.invariants.region import Region
+from tm2rnn.verify.proof.invariants.tracks import Cells, Shape, Track
 
 
 class SymbolicMemory:

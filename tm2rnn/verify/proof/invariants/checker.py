@@ -27,8 +27,8 @@ from collections.abc import Callable, Hashable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple, TypeAlias
 
-from tm2rnn.verify.proof.trusted.region import Region, decide
-from tm2rnn.verify.proof.trusted.system import Case, System
+from tm2rnn.verify.proof.invariants.region import Region, decide
+from tm2rnn.verify.proof.invariants.system import Case, System
 
 Labeller: TypeAlias = Callable[[Case, Case], Hashable]
 """Given a step's source and a part of its result, names the case that should hold that part."""

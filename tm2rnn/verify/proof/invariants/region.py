@@ -10,9 +10,15 @@ from operator import mul
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from tm2rnn.core.affine import Affine, combine, variable
-from tm2rnn.verify.proof.trusted.hull import Hull
-from tm2rnn.verify.proof.trusted.inequalities import EMPTY, Bound, Interval, bounds_under, tightest
-from tm2rnn.verify.proof.trusted.tracks import Shape, Track, track_index
+from tm2rnn.verify.proof.invariants.hull import Hull
+from tm2rnn.verify.proof.invariants.inequalities import (
+    EMPTY,
+    Bound,
+    Interval,
+    bounds_under,
+    tightest,
+)
+from tm2rnn.verify.proof.invariants.tracks import Shape, Track, track_index
 
 _Answer = TypeVar("_Answer")
 
