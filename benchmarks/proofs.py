@@ -1,89 +1,101 @@
-"""Times proofs beside their targets, proves every sample, and corrupts every weight of a few."""
+"""Times proofs beside their targets, and holds thousands of damaged ones against a check.
 
-import json
+The public machines need TM2RNN_CORPUS, and are skipped without it.
+"""
+
+import gc
+import os
 import sys
 from collections import Counter
-from fractions import Fraction
+from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from time import perf_counter
+from random import Random
+from statistics import median
+from time import process_time
 
-from targets import large_machine
+from common import print_computer, print_heading, print_row, print_targets
+from compiling import large_machine
 
 import tm2rnn
 
+sys.path.insert(0, str(Path(__file__).parent.parent))
+from tests.support.mutations import SUBJECTS, moving_among, tally
+
 PROVABLE = ("machine", "realtime", "language")
-CORRUPTED = ("anbncn", "reverse", "bb4")
-CHANGES = (Fraction(1, 2**60), Fraction(-1, 2**60), 3, -3)
+MOST_SECONDS, USUAL_SECONDS, MOST_GROWTH = 60, 2, 1.5
+MUTATIONS = 400
 
 
-def timed(spec, **options):
-    """Compiling is included."""
-    started = perf_counter()
-    result = tm2rnn.prove(spec, **options)
-    return result, perf_counter() - started
+def seconds_to_prove(spec, **options):
+    """With compiling. A proof that fails takes for ever."""
+    gc.collect()
+    started = process_time()
+    verdict = tm2rnn.prove(spec, time_limit=2 * MOST_SECONDS, **options).verdict
+    return process_time() - started if verdict == "proved" else float("inf")
 
 
-def report_targets():
-    print("| Proof | Verdict | Cases | Time | Target |\n| --- | --- | --- | --- | --- |")
-    all_met = True
-    for name, spec, target in (
-        ("5-state busy beaver", tm2rnn.load("sample:bb5"), 10),
-        ("Minsky's universal machine", tm2rnn.load("sample:minsky"), 60),
-        ("a random machine of 100 states", tm2rnn.parse(large_machine(100)), 300),
-    ):
-        for label, optimize in ((name, True), ("… with `-O0`", False)):
-            result, seconds = timed(spec, optimize=optimize, time_limit=target)
-            met = result.verdict == "proved" and seconds < target
-            all_met &= met
-            figures = f"{result.verdict} | {result.cases:,} | {seconds:.1f} s"
-            print(f"| {label} | {figures} | under {target} s{'' if met else ' (missed)'} |")
-    return all_met
-
-
-def report_samples():
-    names = [each.name for each in tm2rnn.list_samples().samples if each.kind in PROVABLE]
-    proofs = {name: timed(tm2rnn.load(f"sample:{name}")) for name in names}
-    unproved = [name for name, (result, _) in proofs.items() if result.verdict != "proved"]
-    slowest = sorted(proofs, key=lambda name: -proofs[name][1])[:3]
-    print(f"\n{len(names) - len(unproved)} of {len(names)} samples proved.", *unproved)
-    print("Slowest:", ", ".join(f"`{name}` {proofs[name][1]:.1f} s" for name in slowest))
-    return not unproved
-
-
-def corruptions(spec, path):
-    tm2rnn.save(tm2rnn.compile(spec), path)
-    data = json.loads(path.read_text())
-    for entry in (entry for key in ("W", "U", "b", "h0", "E", "e") for entry in data[key]):
-        right = entry[-1]
-        for change in CHANGES:
-            entry[-1] = str(Fraction(right) + change)
-            path.write_text(json.dumps(data))
+def public_machines():
+    for path in sorted(Path(os.environ["TM2RNN_CORPUS"], "machines").glob("*/*")):
+        with suppress(tm2rnn.Error):
             yield tm2rnn.load(path)
-        entry[-1] = right
 
 
-def outcome(spec, network):
-    result = tm2rnn.prove(spec, network=network, time_limit=60)
-    if result.verdict == "proved":
-        checked = tm2rnn.check(spec, network=network, all_inputs=6, max_steps=200)
-        return "proved" if checked.ok else "proved, but failed a check"
-    return result.verdict
+def many(what, specs, **options):
+    times = [seconds_to_prove(spec, **options) for spec in specs]
+    quick = sum(each <= USUAL_SECONDS for each in times)
+    measured = f"median {median(times):.2f} s, slowest {max(times):.1f} s; {quick} within 2 s"
+    is_met = max(times) <= MOST_SECONDS and 2 * quick > len(times)
+    return f"{len(times)} {what}", measured, "all within 60 s, most within 2 s", is_met
 
 
-def report_corruptions(folder):
-    kinds = ("refuted", "proved", "proved, but failed a check", "undecided")
-    print(f"\n| Corruptions of | {' | '.join(kinds)} |\n|{' --- |' * (1 + len(kinds))}")
-    is_sound = True
-    for name in CORRUPTED:
-        spec = tm2rnn.load(f"sample:{name}")
-        tally = Counter(outcome(spec, each) for each in corruptions(spec, folder / "net.json"))
-        is_sound &= not tally["proved, but failed a check"]
-        print(f"| `{name}` | {' | '.join(str(tally[kind]) for kind in kinds)} |", flush=True)
-    return is_sound
+def one(what, spec, **options):
+    seconds = seconds_to_prove(spec, **options)
+    return what, f"{seconds:.2f} s", "within 2 s", seconds <= USUAL_SECONDS
+
+
+def growth(what, small, large):
+    times, weights = [], []
+    for spec, options in (small, large):
+        times.append(min(seconds_to_prove(spec, **options) for _ in range(2)))
+        weights.append(tm2rnn.compile(spec, **options).nonzeros)
+    time, size = times[1] / times[0], weights[1] / weights[0]
+    measured = f"{time / size:.2f} × (time {time:.1f} ×, weights {size:.1f} ×)"
+    return what, measured, f"at most {MOST_GROWTH} ×", time <= MOST_GROWTH * size
+
+
+def timings():
+    names = [each.name for each in tm2rnn.list_samples().samples if each.kind in PROVABLE]
+    samples = {name: tm2rnn.load(f"sample:{name}") for name in names}
+    yield many("samples", samples.values())
+    yield many("samples, bounded as an export is", samples.values(), dtype="float32")
+    if "TM2RNN_CORPUS" in os.environ:
+        yield many("public machines", public_machines())
+    yield one("BB(5)", samples["bb5"])
+    yield one("Minsky's universal machine", samples["minsky"])
+    yield one("Moving symbols among 8 stacks of 3 symbols", moving_among(8))
+    for task in ("marked-reversal", "marked-copy"):
+        yield one(f"{task} at 500 cells", samples[f"flare-{task}"], cells=500)
+    states = ((tm2rnn.parse(large_machine(count)), {}) for count in (100, 1_000))
+    yield growth("Growth over that of the weights: 100 to 1,000 states", *states)
+    for few in (8, 30):
+        stacks = ((moving_among(count), {}) for count in (few, 10 * few))
+        yield growth(f"… {few} to {10 * few} stacks", *stacks)
+    cells = ((samples["flare-marked-copy"], {"cells": count}) for count in (500, 5_000))
+    yield growth("… 500 to 5,000 cells", *cells)
+
+
+def report_mutations():
+    outcomes, random = Counter(), Random(0)
+    for name, options in SUBJECTS:
+        outcomes += tally(name, options, MUTATIONS, random)
+    print_heading("Damaged", "Not proved", "Proved, and passed the checks", "Proved, but wrong")
+    for kind in ("weights", "certificate", "both", "spec"):
+        print_row(kind, *(f"{outcomes[kind, each]:,}" for each in ("unproved", "right", "wrong")))
+    return not any(outcome == "wrong" for _, outcome in outcomes)
 
 
 if __name__ == "__main__":
-    with TemporaryDirectory() as scratch:
-        passed = [report_targets(), report_samples(), report_corruptions(Path(scratch))]
-    sys.exit(0 if all(passed) else 1)
+    print_computer()
+    are_met = print_targets(list(timings()))
+    print()
+    sys.exit(0 if report_mutations() and are_met else 1)
