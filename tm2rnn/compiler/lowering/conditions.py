@@ -1,9 +1,9 @@
 """A transition's condition, in the terms of a certificate."""
 
 from collections.abc import Callable, Iterator
-from itertools import chain, product
+from itertools import product
 
-from tm2rnn.core.ranges import Range, Ranges, below, contains, intersect
+from tm2rnn.core.ranges import Range, Ranges, contains, intersect
 from tm2rnn.ir.certificate import Holds, Phase, State, Tests
 from tm2rnn.ir.layout.encodings.base import InputTest
 from tm2rnn.ir.stack_machine.model import OPENING, TOKEN, Cell, Condition, StackMachine
@@ -32,9 +32,6 @@ def holds(
             if contains(ranges, reading):
                 yield at(length, _EMPTY) + (at(length - 1, _FILLED) if length else ())
 
-    tokens = None
-    if TOKEN in condition:
-        read = chain.from_iterable(below(condition[TOKEN], len(machine.alphabet)))
-        tokens = frozenset(machine.alphabet[token] for token in read)
+    tokens = frozenset(machine.tokens_in(condition[TOKEN])) if TOKEN in condition else None
     cells = (ways(cell, ranges) for cell, ranges in condition.items() if cell != TOKEN)
     return tuple(Holds(state_of(machine, state), tokens, sum(x, ())) for x in product(*cells))

@@ -18,7 +18,7 @@ from tm2rnn.compiler.lowering.conditions import holds
 from tm2rnn.compiler.lowering.realtime_to_circuit import realtime_circuit
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.inputs import BOUNDARY
-from tm2rnn.core.ranges import EVERYTHING, Range, Ranges, below, intersect
+from tm2rnn.core.ranges import EVERYTHING, Range, Ranges, intersect
 from tm2rnn.ir.certificate import Account, Fact, Holds, Stored
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.encodings.base import InputTest
@@ -143,9 +143,7 @@ class _Lowering:
     def _tokens(self, transition: Transition) -> tuple[str, ...]:
         if transition.state == OPENING:
             return (BOUNDARY,)
-        alphabet = self._machine.alphabet
-        read = below((transition.condition or {}).get(TOKEN, EVERYTHING), len(alphabet))
-        return tuple(alphabet[token] for token in chain.from_iterable(read))
+        return self._machine.tokens_in((transition.condition or {}).get(TOKEN, EVERYTHING))
 
     def _holds(self, state: str, condition: Condition) -> Affine[str]:
         """1 if the token just read has led to this state, and the counts now pass."""

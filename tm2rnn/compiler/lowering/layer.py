@@ -28,7 +28,7 @@ from tm2rnn.compiler.stores.base import RegisterUnits, Usage
 from tm2rnn.compiler.stores.kinds import BOUNDED_UNITS, UNITS
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.inputs import BOUNDARY
-from tm2rnn.core.ranges import Ranges, below, boundaries
+from tm2rnn.core.ranges import Ranges, boundaries
 from tm2rnn.ir.certificate import AFTER_A_RULE, JUST_STOPPED, Account, Fact, Phase, Stored
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
@@ -161,10 +161,9 @@ class Layer:
             alarms = (register.excess for register in self.registers)
             has_h0 = self._machine.start != OPENING
             self.overflow = OverflowUnits(self.builder, self._bounds, alarms, has_h0=has_h0)
-        alphabet = self._machine.alphabet
         group_signals: dict[int, Affine[str]] = {}
         for index, units in self.fire_units.items():
-            read = below((self._choices[index].condition or {}).get(TOKEN, ()), len(alphabet))
+            read = (self._choices[index].condition or {}).get(TOKEN, ())
             for unit, entry in zip(units, self._entries[index], strict=False):
                 # Groups are disjoint, so the first member identifies one.
                 for group in entry.predecessors:
@@ -172,7 +171,7 @@ class Layer:
                         group_signals[group[0]] = total(self.signals[at] for at in group)
                 forms = [group_signals[group[0]] for group in entry.predecessors]
                 forms += [indicator(cell, ranges) for cell, ranges in entry.tests]
-                unit.tokens = [alphabet[token] for token in chain.from_iterable(read)]
+                unit.tokens = self._machine.tokens_in(read)
                 self.drive_control(unit, forms, -len(entry.tests) - bool(read))
             for unit in units[len(self._entries[index]) :]:
                 self.drive_control(unit, [])

@@ -24,7 +24,7 @@ from tm2rnn.compiler.lowering.to_circuit import machine_circuit
 from tm2rnn.compiler.stores.codes import tape_code
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.exact import ONE, Rational
-from tm2rnn.core.ranges import Range
+from tm2rnn.core.ranges import Range, ranges_of
 from tm2rnn.ir.certificate import AFTER_A_RULE, Account, Fact, Holds, State, Stored, Tests
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.encodings.base import InputTest, Part
@@ -62,7 +62,7 @@ def lower_tape_to_circuit(machine: StackMachine, builder: Builder) -> Circuit:
 
 
 def _cell_among(side: _Side, depth: int, readings: Iterable[int]) -> InputTest:
-    return InputTest(side, depth, 1, tuple(Range(each, each) for each in readings))
+    return InputTest(side, depth, 1, ranges_of(readings))
 
 
 def _neighbour_at_least(side: _Side, reading: int) -> tuple[InputTest]:

@@ -12,7 +12,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from tm2rnn.core.exact import Rational
-from tm2rnn.core.ranges import Ranges, contains
+from tm2rnn.core.ranges import Ranges, below, contains
 from tm2rnn.core.stores import StoreKind
 from tm2rnn.ir.certificate import Phase
 from tm2rnn.ir.layout.encodings.base import Part
@@ -176,6 +176,11 @@ class StackMachine:
     outputs: Sequence[str] = ()
     never_overdraws: bool = False
     """A promise that no run subtracts more from a counter than it holds."""
+
+    def tokens_in(self, ranges: Ranges) -> tuple[str, ...]:
+        """The tokens that a condition on TOKEN allows."""
+        pieces = below(ranges, len(self.alphabet))
+        return tuple(self.alphabet[token] for piece in pieces for token in piece)
 
     @cached_property
     def leaving(self) -> Mapping[str, Sequence[int]]:

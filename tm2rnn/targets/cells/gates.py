@@ -26,11 +26,8 @@ class Gates:
     @cached_property
     def token_weights(self) -> Sequence[Sequence[float]]:
         """For each gate, what a token may add to its drive."""
-        by_gate = [[0.0] for _ in self.network.neuron_names]
-        for column in self.network.weights.tokens:
-            for gate, weight in column.items():
-                by_gate[gate].append(float(weight))
-        return by_gate
+        rows = self.network.weights.tokens_by_neuron(self.network.columns)
+        return [[0.0, *map(float, row.values())] for row in rows]
 
     @cached_property
     def group_of(self) -> Sequence[int]:

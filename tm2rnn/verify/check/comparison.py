@@ -212,3 +212,7 @@ def contrast_numbers(expected: Rational, found: Rational) -> tuple[str, str]:
     """Abbreviates two different numbers, in such a way that they still look different."""
     one, other = abbreviate(expected), abbreviate(found)
     return one, other if other != one else f"that, plus {abbreviate(found - expected)}"
+
+
+class UnknownEncoding(Exception):
+    """The compiled loops cannot compare this network's stores, so Python does."""

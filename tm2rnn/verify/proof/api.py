@@ -140,13 +140,15 @@ def _prove_language(attempt: "_Attempt") -> ProofResult:
     """The layout of a language's network describes its counter machine, so that is proved too."""
     language, network = attempt.spec, attempt.network
     assert isinstance(language, Language)
-    parts = [attempt]
-    if network.layout and (attempt.is_saved or network.bounds):
-        parts.append(replace(attempt, spec=counter_machine(language)))
+    if not (network.bounds or (network.layout and attempt.is_saved)):
+        return attempt.result()
+    of_layout = replace(attempt, spec=counter_machine(language))
     if network.bounds:
         # An unbounded network that follows both shows that the machine answers as the language.
-        witness = compile(language)
-        parts = [parts[1], *(replace(each, network=witness, is_saved=False) for each in parts)]
+        witness = replace(attempt, network=compile(language), is_saved=False)
+        parts = [of_layout, witness, replace(witness, spec=of_layout.spec)]
+    else:
+        parts = [attempt, of_layout]
     results = []
     for part in parts:
         results.append(part.result())

@@ -19,7 +19,7 @@ from tm2rnn.runtime.prepare import prepare
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.results import Observer
 from tm2rnn.verify.check.checkers.base import Checker, SpecKind, Totals, Trial
-from tm2rnn.verify.check.comparison import Exhausted, Fault, Outcome, Position
+from tm2rnn.verify.check.comparison import Exhausted, Fault, Outcome, Position, UnknownEncoding
 from tm2rnn.verify.check.input_space import InputSpace, input_space, shorter_than, size_of
 from tm2rnn.verify.check.overflow import compare_after_overflow
 
@@ -67,7 +67,7 @@ class LockstepChecker(Checker[SpecKind]):
 
     @abstractmethod
     def _make_engine(self, device: "Device") -> "Engine":
-        """Raises NotImplementedError or OverflowError if the compiled loops cannot serve."""
+        """Raises UnknownEncoding or OverflowError if the compiled loops cannot serve."""
 
     def _needs_random_inputs(self) -> bool:
         """Whether the default inputs alone would hardly exercise the network."""
@@ -201,7 +201,7 @@ class LockstepChecker(Checker[SpecKind]):
     @cached_property
     def _engine(self) -> "Engine | None":
         device = self.settings.backend.compiled_device()
-        with suppress(NotImplementedError, OverflowError):
+        with suppress(UnknownEncoding, OverflowError):
             return self._make_engine(device)
         return None
 

@@ -14,6 +14,7 @@ from tm2rnn.runtime.backends.kernel.values import WORD_BITS
 from tm2rnn.specs.automaton import Automaton
 from tm2rnn.specs.interpreters.rule_tables import LARGEST_COUNT, Assembly, columns
 from tm2rnn.specs.interpreters.table_step import NONE
+from tm2rnn.verify.check.comparison import UnknownEncoding
 from tm2rnn.verify.check.fast import stores
 from tm2rnn.verify.check.fast.loops import Plan
 from tm2rnn.verify.check.fast.stores import COUNT, DIGITS, EXTENT, FILLED, Numbers
@@ -27,7 +28,7 @@ _HALVES = {"left": stores.LEFT_HALF, "right": stores.RIGHT_HALF}
 
 
 def assembly_for(machine: Automaton, network: Network) -> Assembly:
-    """Raises NotImplementedError unless the loops know each encoding, and it suits the spec."""
+    """Raises UnknownEncoding unless the loops know each encoding, and it suits the spec."""
     layout = network.layout
     assert layout
 
@@ -38,7 +39,7 @@ def assembly_for(machine: Automaton, network: Network) -> Assembly:
         return code.kind is kind and all(x.bit_rows <= WORD_BITS for x in code.shapes.values())
 
     if not all(map(is_known, layout.stores)):
-        raise NotImplementedError
+        raise UnknownEncoding
     return Assembly(machine)
 
 

@@ -134,5 +134,5 @@ def _seed_value(seed: Seed, store: SymbolicStore, memory: SymbolicMemory) -> Aff
             for low, high in test.ranges
         )
 
-    assert not isinstance(seed, BoundedTrack), "bounded networks are not proved"
+    assert not isinstance(seed, BoundedTrack), "only a certificate proves a bounded network"
     return store.number(memory, seed) if isinstance(seed, str) else constant(all(map(passes, seed)))

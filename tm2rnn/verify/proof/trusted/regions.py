@@ -13,6 +13,7 @@ from typing import Any, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from tm2rnn.core.affine import Affine, combine, variable
 from tm2rnn.core.exact import ONE, ZERO, Rational
+from tm2rnn.core.floats import grain_of
 
 Place: TypeAlias = tuple[str, str]
 Symbol: TypeAlias = str | None
@@ -299,7 +300,4 @@ def grain(form: Form) -> Rational:
         x.denominator.bit_count() > 1 for x in numbers
     ):
         return ZERO
-    return min(
-        (Rational(x.numerator & -x.numerator, x.denominator) for x in numbers),
-        default=Rational(2**64),
-    )
+    return Rational(2) ** int(min(map(grain_of, numbers), default=64))
