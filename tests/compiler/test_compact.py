@@ -27,7 +27,7 @@ def always_compact():
 
 def has_compact_form(spec):
     *_, machine, circuit = (stage.ir for stage in pipeline.lower(spec, optimize=False))
-    return pipeline.lower_compactly(machine, size_of(circuit)) is not None
+    return pipeline.lower_compactly(machine, None, size_of(circuit)) is not None
 
 
 @pytest.mark.parametrize(
@@ -204,19 +204,6 @@ def test_a_general_circuit_that_may_be_past_the_limit_is_not_skipped():
 
     with patch.object(limits, "WEIGHTS", size_of(pipeline.lower_to_circuit(machine)).weights):
         assert least_general_size(machine) is None
-
-
-def test_without_stores_the_compact_circuit_is_the_general_one():
-    machine = pipeline.stack_machine_of(
-        tm2rnn.parse(
-            "realtime m\nreads 0 1\nstart r0\naccept r0\n"
-            "r{n}, read b -> r{(2 * n + b) % 5} for n in 0..4 for b in 0 1"
-        )
-    )
-    circuit = pipeline.lower_realtime_to_circuit(machine)
-
-    assert not pipeline.may_be_smaller(machine)
-    assert pipeline.lower_compactly(machine, size_of(circuit)) == circuit
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import unicodedata
 from pathlib import Path
 from typing import get_args
@@ -58,8 +59,11 @@ def test_every_case_of_the_corpus_comes_out_as_in_its_simulator(corpus, is_conve
 
 
 def test_the_corpus_files_marked_refuse_are_refused_at_a_line(corpus):
-    reasons = "nondeterministic|conflicting rules|unrecognized instruction"
-    for path, _ in corpus_entries(corpus, refused=True):
+    reasons = "conflicting rules|unrecognized instruction"
+    for path, entry in corpus_entries(corpus, refused=True):
+        if entry["format"] == "jflap":
+            assert "searches its branches" in tm2rnn.load(path).warnings[0].message
+            continue
         with pytest.raises(tm2rnn.SpecError, match=reasons) as caught:
             tm2rnn.load(path)
 
@@ -200,6 +204,7 @@ def test_each_command_takes_the_options(command, cli):
     [
         ("m.jff", ["--start", "f"]),
         ("m.jff", ["--accept-by", "empty-stack"]),
+        ("m.jff", ["--accept", "f"]),
         ("ugarte.tm", ["--one-way-tape"]),
         ("sample:reverse", ["--format", "yaml"]),
     ],
@@ -208,7 +213,7 @@ def test_an_option_that_does_not_apply_is_an_error(spec, option, cli):
     result = cli("run", written(spec, FILES[spec]) if spec in FILES else spec, *option)
 
     assert result.status == 2
-    assert result.err.startswith(f"error: {option[0]} is for")
+    assert re.match(rf"error: {option[0]}( \S+)? is for", result.err)
 
 
 def test_a_pushdown_automaton_accepts_as_it_is_told_to(cli):
@@ -238,4 +243,7 @@ def test_compare_notes_an_option_that_does_not_apply_to_one_of_its_specs(cli):
     result = cli("compare", "sample:anbn", "sample:anbn", "--on", "weights", "--start", "q")
 
     assert result.status == 0
-    assert "note: --start is for Morphett's files, and sample:anbn is not one" in result.err
+    assert (
+        "note: --start is for Morphett's files and DOT files, and sample:anbn is not one"
+        in result.err
+    )

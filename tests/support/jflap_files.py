@@ -2,7 +2,7 @@
 
 from xml.sax.saxutils import escape, quoteattr
 
-_PARTS = {"fa": ["read"], "pda": ["read", "pop", "push"]}
+_PARTS = {"fa": ["read"], "pda": ["read", "pop", "push"], "mealy": ["read", "transout"]}
 
 
 def graph(kind, transitions, *, final=(), blocks=None, tapes=1):
@@ -45,3 +45,16 @@ def jflap(kind, transitions, *, inner="", **options):
 
 def block(tag, transitions, **options):
     return f"<{tag}>\n{graph('turingbb', transitions, **{'blocks': {}, **options})}\n</{tag}>\n"
+
+
+def grammar(*productions):
+    """Each is written as "S>aSb"."""
+    sides = (map(escape, each.split(">", 1)) for each in productions)
+    lines = "".join(
+        f"<production><left>{x}</left><right>{y}</right></production>\n" for x, y in sides
+    )
+    return f"<structure><type>grammar</type>\n{lines}</structure>"
+
+
+def expression(text):
+    return f"<structure><type>re</type>\n<expression>{escape(text)}</expression></structure>"

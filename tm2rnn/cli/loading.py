@@ -27,7 +27,9 @@ def _read_options(
     format: Format | None = _option(
         "--format", "The file's format.", unset="by its first statement"
     ),
-    start: str | None = _option("--start STATE", "For a Morphett file.", unset=0),
+    start: str | None = _option(
+        "--start STATE", "For a Morphett or DOT file.", unset="0, or as drawn"
+    ),
     one_way_tape: bool = _option(
         "--one-way-tape", "For a Morphett file: the first cell has no left.", False
     ),
@@ -35,7 +37,7 @@ def _read_options(
         "--accept STATE", "For a machine with no verdict: stopping here accepts; may be repeated."
     ),
     accept_by: AcceptBy | None = _option(
-        "--accept-by", "For a JFLAP pushdown file.", unset="final-state"
+        "--accept-by", "For a JFLAP pushdown automaton or Turing machine.", unset="final-state"
     ),
     objective_bound: str | None = _option(
         "--objective-bound V", "For a program's objective: add a row that keeps it at V or better."

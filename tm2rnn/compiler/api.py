@@ -1,18 +1,27 @@
 """`compile` and `emit`: a spec as a network, or as the text of an earlier stage."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Literal
 
-from tm2rnn.compiler.pipeline import build_network, final_circuit, stack_machine_of
+from tm2rnn.compiler.pipeline import (
+    build_network,
+    build_preloaded_network,
+    final_circuit,
+    stack_machine_of,
+)
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.floats import FloatName, float_name
-from tm2rnn.core.inputs import Input, InputLike
-from tm2rnn.core.names import cite
+from tm2rnn.core.inputs import Input, InputLike, Notation, read_input
+from tm2rnn.core.names import cite, counted
 from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.layout.bounds import Bounds, choose_bounds
 from tm2rnn.ir.network.model import Network, starting_on, with_input
 from tm2rnn.ir.spec import Spec, extend_alphabets, require_spec
 from tm2rnn.ir.stack_machine.text import format_stack_machine
+from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.open_alphabets import unknown_symbols
+from tm2rnn.specs.parts import Store, Tape
 
 
 def compile(
@@ -80,6 +89,52 @@ def compile_to_run(
         target, optimize, stream, bounds_for(target, given, cells, floats, robust)
     )
     return with_input(network, target.read_input()) if None in inputs else network
+
+
+def compile_for_tapes(
+    target: Spec | Network,
+    inputs: Sequence[InputLike],
+    cells: int | None,
+    dtype: object,
+    robust: bool,
+    *,
+    optimize: bool = True,
+) -> Network:
+    """The network for a run whose first input is the usual one. The rest go on the other tapes."""
+    if isinstance(target, Network):
+        raise InputError("a compiled network takes one input", hint="give its spec instead")
+    store = target.input_store if isinstance(target, Machine) else None
+    tapes = [x for x in getattr(target, "stores", ()) if isinstance(x, Tape) and x is not store]
+    if not (isinstance(target, Machine) and store and len(inputs) <= 1 + len(tapes)):
+        takes = counted(1 + len(tapes) * bool(store), "input")
+        message = f"{cite(target.name)} takes {takes}, not {len(inputs)}"
+        raise InputError(message, hint="a machine with several tapes takes one for each")
+    machine = target.with_symbols_of(inputs[:1])
+    words = {tape.name: word for tape, word in zip(tapes, inputs[1:], strict=False)}
+    machine = replace(
+        machine,
+        stores=tuple(
+            _widened(each, words[each.name], machine.notation)
+            if store.other and each.name in words
+            else each
+            for each in machine.stores
+        ),
+    )
+    notation = Notation(machine.notation.space)
+    preloaded = {x: read_input(y, None, machine.store_named[x], notation) for x, y in words.items()}
+    given = [machine.read_input(inputs[0]), *preloaded.values()]
+    floats = None if cells is None and not robust else float_name(dtype)
+    bounds = bounds_for(machine, given, cells, floats, robust)
+    if bounds and (needed := max(each.size for each in preloaded.values())) > bounds.cells:
+        message = f"an input needs {counted(needed, 'cell')}, and the tapes have {bounds.cells:,}"
+        raise InputError(message, hint=f"give --cells {needed} or more")
+    return build_preloaded_network(machine, preloaded, optimize, bounds)
+
+
+def _widened(tape: Store, given: InputLike, notation: Notation) -> Store:
+    """If a machine's input may hold any symbols, so may its other tapes."""
+    assert isinstance(tape, Tape)
+    return replace(tape, symbols=(*tape.symbols, *unknown_symbols([given], tape.symbols, notation)))
 
 
 def bounds_for(

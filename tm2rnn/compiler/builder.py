@@ -1,6 +1,6 @@
 """Assembles a circuit's units, counting its size before any weight is worked out."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -28,7 +28,7 @@ class UnitDraft:
     constant: Number = 0
     tokens: Sequence[str] = ()
     token_weight: int = 1
-    initial: int = 0
+    initial: Number = 0
     is_pinned: bool = False
 
 
@@ -74,6 +74,10 @@ class Builder:
         weights += len(unit.tokens)
         self.expect(weights=weights)
         self._weights += weights
+
+    def set_initial(self, values: Mapping[str, Rational]) -> None:
+        for name, value in values.items():
+            self._drafts[name].initial = value
 
     def expect(self, *, neurons: int = 0, weights: int = 0, because: str | None = None) -> None:
         """Refuse the machine if this much more would take it past a limit."""

@@ -8,10 +8,10 @@
 Every stage is immutable, and has an interpreter of its own, so `check --stages` can compare them.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple, assert_never
+from typing import NamedTuple, TypeAlias, assert_never
 
 from tm2rnn.compiler import passes
 from tm2rnn.compiler.lowering.compact import is_smaller, lower_compactly, may_be_smaller
@@ -29,6 +29,7 @@ from tm2rnn.compiler.lowering.to_thresholds import lower_to_thresholds
 from tm2rnn.compiler.meanings import meanings_of
 from tm2rnn.compiler.size import Size, size_of
 from tm2rnn.core.errors import InputError
+from tm2rnn.core.inputs import Input
 from tm2rnn.core.names import cite
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
@@ -39,6 +40,8 @@ from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime
+
+_Lowering: TypeAlias = Callable[[StackMachine, Bounds | None], Circuit]
 
 
 def lower(spec: Spec, optimize: bool, bounds: Bounds | None = None) -> Iterator[Stage]:
@@ -73,17 +76,17 @@ def lower(spec: Spec, optimize: bool, bounds: Bounds | None = None) -> Iterator[
 
 def _lower_stack_machine(
     machine: StackMachine,
-    lower_generally: Callable[[StackMachine, Bounds | None], Circuit],
+    lower_generally: _Lowering,
     optimize: bool,
     bounds: Bounds | None,
 ) -> Iterator[Stage]:
     yield Stage("stack machine", machine)
     if not optimize:
         circuit = optimized = lower_generally(machine, bounds)
-    elif bounds or not may_be_smaller(machine):
+    elif not may_be_smaller(machine, bounds):
         circuit, optimized = _with_passes(lower_generally(machine, bounds))
     else:
-        circuit, optimized = _smaller_lowering(machine, partial(lower_generally, machine, None))
+        circuit, optimized = _smaller_lowering(machine, bounds, lower_generally)
     yield Stage("circuit", circuit)
     if optimize:
         yield Stage("optimized circuit", optimized)
@@ -100,11 +103,13 @@ def _with_passes(circuit: Circuit) -> _Lowered:
     return _Lowered(circuit, passes.optimize(circuit))
 
 
-def _smaller_lowering(machine: StackMachine, lower_generally: Callable[[], Circuit]) -> _Lowered:
+def _smaller_lowering(
+    machine: StackMachine, bounds: Bounds | None, lower_generally: _Lowering
+) -> _Lowered:
     """The compact lowering if it is smaller after the passes, and otherwise the general one."""
 
     def compact_within(size: Size) -> _Lowered | None:
-        circuit = lower_compactly(machine, size)
+        circuit = lower_compactly(machine, bounds, size)
         return _with_passes(circuit) if circuit else None
 
     # One that beats the least that the general circuit can be spares us building that.
@@ -112,7 +117,7 @@ def _smaller_lowering(machine: StackMachine, lower_generally: Callable[[], Circu
     compact = compact_within(least) if least else None
     if least and compact and is_smaller(size_of(compact.optimized), least):
         return compact
-    general = _with_passes(lower_generally())
+    general = _with_passes(lower_generally(machine, bounds))
     size = size_of(general.optimized)
     compact = compact or compact_within(size)
     return compact if compact and is_smaller(size_of(compact.optimized), size) else general
@@ -166,6 +171,16 @@ def build_network(
     meanings = partial(_meanings, spec, optimize, stream, bounds)
     origin = Origin(network.weights, spec, with_bounds, meanings)
     return replace(network, notation=spec.notation, origin=origin)
+
+
+def build_preloaded_network(
+    spec: Machine, preloaded: Mapping[str, Input], optimize: bool, bounds: Bounds | None
+) -> Network:
+    """A network whose other tapes start with these contents. It has no spec to be checked by."""
+    machine = replace(lower_to_stack_machine(spec), preloaded=preloaded)
+    *_, last = _lower_stack_machine(machine, lower_to_circuit, optimize, bounds)
+    assert isinstance(last.ir, Circuit)
+    return replace(lower_to_network(last.ir), notation=spec.notation)
 
 
 def _meanings(spec: Spec, optimize: bool, stream: bool, bounds: Bounds | None) -> tuple[str, ...]:

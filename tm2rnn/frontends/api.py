@@ -7,6 +7,7 @@ from typing import Unpack
 from tm2rnn.core.display import Tabulated
 from tm2rnn.core.files import PathLike, remembering_inputs
 from tm2rnn.core.notebook import source_html
+from tm2rnn.frontends.formats import SPEC_SUFFIXES
 from tm2rnn.frontends.options import ReadKeywords, ReadOptions
 from tm2rnn.frontends.source import Source, read_source, sample_files
 from tm2rnn.frontends.text import statement_lines
@@ -17,10 +18,10 @@ from tm2rnn.ir.spec import Spec, require_spec
 def load(source: PathLike, **options: Unpack[ReadKeywords]) -> Spec | Network:
     """Read a spec in any format, a saved or exported network, a bbchallenge string or a sample.
 
-    `format` overrides what the file looks like. `start` and `one_way_tape` are for Morphett's
-    files, `accept_by` for JFLAP's pushdown automata, and `objective_bound` for a program's
-    objective, which it makes a last row; with any other file they are an error. `accept` names the
-    accepting states of a machine that has none.
+    `format` overrides what the file looks like. `start` is for Morphett's files and DOT,
+    `one_way_tape` for Morphett's, `accept_by` for JFLAP's pushdown automata and Turing machines,
+    and `objective_bound` for a program's objective, which it makes a last row; with any other file
+    they are an error. `accept` names the accepting states of a machine that has none.
     """
     return read_source(source, options=ReadOptions(**options)).strict().load()
 
@@ -79,6 +80,7 @@ def list_samples() -> SampleList:
     samples = []
     for name, file in sample_files().items():
         text = file.read_text("utf-8")
-        kind = next(statement_lines(text, name)).first_word()
-        samples.append(Sample(name, str(kind), text.splitlines()[0].removeprefix("# ")))
+        ours = text if file.name.endswith(SPEC_SUFFIXES) else str(parse(text))
+        kind = next(statement_lines(ours, name)).first_word()
+        samples.append(Sample(name, str(kind), text.splitlines()[0].lstrip("#/ ")))
     return SampleList(samples)

@@ -43,6 +43,12 @@ LP = _after_comments(
     r"(?i:(?:min|max)(?:imi[sz]e|imum)?|subject to)"
     r"(?:[ \t]*+[\r\n\\]|[ \t]++(?:\w++:|multi-objectives))",
 )
+DOT = _after_comments(
+    r"(?://|#)", r"(?s:/\*.*?\*/\s*+)*+(?i:(?:strict\s++)?digraph)(?:\s|[{\"])[^{:]*+\{"
+)
+_LARK_START = re.compile(r"^\ufeff?[?!]{0,2}start(\.\d+)?[ \t]*:", re.MULTILINE)
+_LARK_STATEMENT = re.compile(r"[?!]{0,2}\w+(\.\d+)?\s*[:{]|%(import|ignore|declare)\s")
+_OPENFST_ARC = re.compile(r"\d+\t\d+\t(\S+)(\t\1)?")
 
 
 def _first_lines(text: str, count: int = 1) -> list[str]:
@@ -81,6 +87,15 @@ def is_xml(text: str) -> bool:
 
 def is_yaml_machine(text: str) -> bool:
     return bool(_YAML.match(_first_lines(text)[0]) and _YAML_MACHINE_KEY.search(text))
+
+
+def is_lark(text: str) -> bool:
+    return bool(_LARK_STATEMENT.match(_first_lines(text)[0]) and _LARK_START.search(text))
+
+
+def is_openfst(text: str) -> bool:
+    """A table of numbers may look the same, so a final state must be listed too."""
+    return bool(_OPENFST_ARC.fullmatch(_first_lines(text)[0]) and re.search(r"(?m)^\d+\r?$", text))
 
 
 def is_morphett(text: str) -> bool:

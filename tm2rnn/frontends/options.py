@@ -9,14 +9,35 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.names import cite
 
 Format: TypeAlias = Literal[
-    "tm2rnn", "bbchallenge", "jflap", "yaml", "morphett", "ugarte", "mps", "lp", "opb", "cnf"
+    "tm2rnn",
+    "bbchallenge",
+    "jflap",
+    "yaml",
+    "morphett",
+    "ugarte",
+    "lark",
+    "openfst",
+    "dot",
+    "mps",
+    "lp",
+    "opb",
+    "cnf",
 ]
 Bound: TypeAlias = str | int | float | Fraction
-AcceptBy: TypeAlias = Literal["final-state", "empty-stack"]
+AcceptBy: TypeAlias = Literal["final-state", "empty-stack", "halting"]
 
 MORPHETT_FILES = "Morphett's files"
+STARTLESS_FILES = "Morphett's files and DOT files"
 OBJECTIVE_FILES = "MPS, LP and OPB files with an objective"
 PUSHDOWN_FILES = "JFLAP's pushdown automata"
+TURING_FILES = "JFLAP's Turing machines"
+FINAL_STATE_FILES = "JFLAP's pushdown automata and Turing machines"
+
+_ACCEPTING_BY = {
+    "final-state": FINAL_STATE_FILES,
+    "empty-stack": PUSHDOWN_FILES,
+    "halting": TURING_FILES,
+}
 
 
 class ReadKeywords(TypedDict, total=False):
@@ -72,11 +93,11 @@ class ReadOptions:
     def scopes(self) -> Iterator[tuple[str, str]]:
         """Each given option that applies only to some files, with a description of those files."""
         if self.start is not None:
-            yield "--start", MORPHETT_FILES
+            yield "--start", STARTLESS_FILES
         if self.one_way_tape:
             yield "--one-way-tape", MORPHETT_FILES
         if self.accept_by is not None:
-            yield "--accept-by", PUSHDOWN_FILES
+            yield f"--accept-by {self.accept_by}", _ACCEPTING_BY[self.accept_by]
         if self.objective_bound is not None:
             yield "--objective-bound", OBJECTIVE_FILES
 

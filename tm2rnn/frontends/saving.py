@@ -11,7 +11,6 @@ _OTHER_ENDINGS = {
     *BINARY_ENDINGS,
     *DECOMPRESSORS,
     *(".json", ".jsonl", ".xml", ".toml", ".csv", ".tsv", ".html", ".svg", ".tex", ".py"),
-    *(".dot", ".gv", ".att", ".lark"),
 }
 
 

@@ -1,7 +1,6 @@
 """Finds the text that a name stands for, chooses its front end, and applies the user's options."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from importlib.resources.abc import Traversable
@@ -9,13 +8,13 @@ from importlib.resources.abc import Traversable
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError, SpecError, did_you_mean
 from tm2rnn.core.files import PathLike, ending_of, read_text
-from tm2rnn.core.names import cite, listing, printable
+from tm2rnn.core.names import cite, printable
 from tm2rnn.frontends import formats
 from tm2rnn.frontends.automata.bbchallenge import begins_with_machines, holds_a_machine
 from tm2rnn.frontends.automata.verdicts import with_verdict
 from tm2rnn.frontends.formats import BBCHALLENGE, OUR_LANGUAGE, SPEC_SUFFIXES, Frontend
 from tm2rnn.frontends.options import NO_OPTIONS, ReadOptions
-from tm2rnn.frontends.text import SourceText, statement_lines
+from tm2rnn.frontends.text import SAMPLE_PREFIX, SourceText, statement_lines
 from tm2rnn.ir.network.export_format import EXPORT_ENDINGS
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.network.reading import read_network
@@ -23,24 +22,21 @@ from tm2rnn.ir.network.schema import FORMAT as NETWORK_FORMAT
 from tm2rnn.ir.spec import Spec
 from tm2rnn.specs.machine import Machine
 
-_SAMPLE_PREFIX = "sample:"
-
 
 @dataclass(frozen=True)
 class Source(SourceText):
     """A spec or a saved network that has been read, but not yet parsed."""
 
-    is_strict: bool = False
-    """Whether the options were given for this file alone, so that each must apply to it."""
-
     @property
     def _frontend(self) -> Frontend | None:
         """None if neither the options, the text nor the suffix shows the format."""
         is_saved_network = self._is_json and f'"{NETWORK_FORMAT}"' in self.text
-        if is_saved_network or self.filename.startswith(_SAMPLE_PREFIX):
+        if is_saved_network:
             return OUR_LANGUAGE
+        if self.filename.startswith(SAMPLE_PREFIX):
+            return formats.by_content(self.text)
         forced = formats.by_name(self.options.format)
-        return forced or formats.by_content(self.text) or formats.by_suffix(self.filename)
+        return forced or formats.by_file(self.filename, self.text)
 
     @property
     def _is_json(self) -> bool:
@@ -55,8 +51,7 @@ class Source(SourceText):
         if self.options == NO_OPTIONS:
             return []
         frontend, name = self._frontend or OUR_LANGUAGE, printable(self.filename)
-        scope = frontend.scope_of(self.text)
-        unused = [(option, files) for option, files in self.options.scopes() if files != scope]
+        unused = [x for x in self.options.scopes() if not frontend.is_within(x[1], self.text)]
         if self.options.format not in (frontend.name, None):
             unused.append(("--format", "spec files"))
         return [f"{option} is for {files}, and {name} is not one" for option, files in unused]
@@ -68,7 +63,7 @@ class Source(SourceText):
 
     def load(self) -> Spec | Network:
         if self._is_json and self._frontend in (None, OUR_LANGUAGE):
-            self._check_accept_option(None)
+            self.check_accept_option(None)
             return read_network(self.text, self.filename)
         return self.parse()
 
@@ -79,26 +74,16 @@ class Source(SourceText):
         frontend = self._frontend or self._fallback()
         spec = frontend.read(self)
         if not isinstance(spec, Machine) or spec.accept:
-            self._check_accept_option(None)
+            if not frontend.reads_accept_option:
+                self.check_accept_option(None)
             return spec
-        self._check_accept_option(spec.states)
+        self.check_accept_option(spec.states)
         return with_verdict(spec, self.options.accepting_states(), by_name=frontend.accepts_by_name)
 
     def _fallback(self) -> Frontend:
         """For a text in no clear format: the reader that can best use or explain it."""
         is_listed = begins_with_machines(statement_lines(self.text, self.filename))
         return BBCHALLENGE if is_listed else OUR_LANGUAGE
-
-    def _check_accept_option(self, states: Sequence[str] | None) -> None:
-        """`states` are those that --accept may name, or None if the option does not apply."""
-        file = printable(self.filename)
-        for name in self.options.accepting_states() if self.is_strict else ():
-            if states is None:
-                message = f"--accept is for a machine that has no verdict, and {file} is not one"
-                raise InputError(message, hint="leave it out")
-            if name not in states:
-                hint = did_you_mean(name, states) or f"choose from {listing(states)}"
-                raise InputError(f"{file} has no state {cite(name)} to accept in", hint=hint)
 
 
 def read_source(
@@ -107,8 +92,8 @@ def read_source(
     """From a path, or if no file has that name, from `sample:NAME` or a bbchallenge string."""
     name = os.fspath(source)
     if isinstance(source, str) and not os.path.exists(name):
-        if name.startswith(_SAMPLE_PREFIX):
-            return Source(_sample_text(name.removeprefix(_SAMPLE_PREFIX)), name, options)
+        if name.startswith(SAMPLE_PREFIX):
+            return Source(_sample_text(name.removeprefix(SAMPLE_PREFIX)), name, options)
         if holds_a_machine(name):
             return Source(name, "<bbchallenge>", options)
     return Source(_text_of(name, limit), name, options)
@@ -131,7 +116,7 @@ def sample_files() -> dict[str, Traversable]:
     found = {
         file.name.rpartition(".")[0]: file
         for file in files("tm2rnn.samples").iterdir()
-        if file.name.endswith(SPEC_SUFFIXES)
+        if file.name.endswith((*SPEC_SUFFIXES, ".lark"))
     }
     return dict(sorted(found.items()))
 

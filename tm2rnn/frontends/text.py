@@ -2,7 +2,7 @@
 
 import json
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import PurePath
@@ -11,10 +11,19 @@ import regex
 from lark import Token
 
 from tm2rnn.core import limits
-from tm2rnn.core.errors import Diagnostic, Located, Span, SpecError, located
-from tm2rnn.core.names import RESERVED, cite, in_quotes, printable
+from tm2rnn.core.errors import (
+    Diagnostic,
+    InputError,
+    Located,
+    Span,
+    SpecError,
+    did_you_mean,
+    located,
+)
+from tm2rnn.core.names import RESERVED, cite, in_quotes, listing, printable
 from tm2rnn.frontends.options import NO_OPTIONS, ReadOptions
 
+SAMPLE_PREFIX = "sample:"
 HOW_TO_BEGIN = (
     "begin with 'machine NAME', 'realtime NAME', 'language NAME', 'ilp NAME' or 'network NAME'"
 )
@@ -103,11 +112,16 @@ class SourceText:
     text: str
     filename: str
     options: ReadOptions = NO_OPTIONS
+    is_strict: bool = False
+    """Whether the options were given for this file alone, so that each must apply to it."""
 
     @property
     def machine_name(self) -> str:
         """The name of a machine whose file gives none."""
-        return printable(PurePath(self.filename).stem.strip("<>")) or "machine"
+        return (
+            printable(PurePath(self.filename.removeprefix(SAMPLE_PREFIX)).stem.strip("<>"))
+            or "machine"
+        )
 
     def lines(self) -> list[Line]:
         if max(map(self.text.count, "\r\n")) > limits.LINES:
@@ -119,6 +133,17 @@ class SourceText:
         if lines := list(statement_lines(self.text, self.filename)):
             return lines
         raise SpecError("there is no spec here", Span(self.filename, 1, 1, 1, ""), HOW_TO_BEGIN)
+
+    def check_accept_option(self, states: Collection[str] | None) -> None:
+        """`states` are those that --accept may name, or None if the option does not apply."""
+        file = printable(self.filename)
+        for name in self.options.accepting_states() if self.is_strict else ():
+            if states is None:
+                message = f"--accept is for a machine that has no verdict, and {file} is not one"
+                raise InputError(message, hint="leave it out")
+            if name not in states:
+                hint = did_you_mean(name, states) or f"choose from {listing(sorted(states))}"
+                raise InputError(f"{file} has no state {cite(name)} to accept in", hint=hint)
 
 
 class Definitions:

@@ -26,7 +26,9 @@ class Snapshot(Tabulated):
 
     state: str | None = None
     rule: str | None = None
-    """The left side of the rule that fires next, or that has just read a token in real time."""
+    """The left side of the rule that fires next, or that has just read a token in real time.
+
+    It is None for a finite automaton whose rules share neurons."""
     steps: int
     tapes: dict[str, list[str]] = field(default_factory=dict)
     """Left to right, with the blanks trimmed from both ends."""

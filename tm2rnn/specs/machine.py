@@ -1,6 +1,6 @@
 """A deterministic machine with any number of stacks, tapes and counters."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,8 +27,9 @@ class Machine(Automaton):
     output: str | None = None
     # The states with a `---` in a bbchallenge string. Published counts take that as one more step.
     undefined_in: Sequence[str] = field(default=(), repr=False, compare=False)
-    # Stores that a reader added to model another format. They hold no part of the result.
+    # What a reader added to model another format. These make no part of the result.
     helper_stores: Sequence[str] = field(default=(), repr=False, compare=False)
+    helper_states: Collection[str] = field(default=(), repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.accept, str):

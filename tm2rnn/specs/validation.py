@@ -60,9 +60,9 @@ def check_notation(notation: Notation, alphabet: Sequence[str], is_open: bool) -
                 "to be one too",
                 span_of(character),
             )
-    if space is not None and not (is_open or space in alphabet):
+    if space not in (None, " ") and not (is_open or space in alphabet):
         hint = f"its symbols are {listing(alphabet)}" if alphabet else "remove this line"
-        raise SpecError(f"{cite(space)} is not a symbol of the input", span_of(space), hint)
+        raise SpecError(f"{cite(str(space))} is not a symbol of the input", span_of(space), hint)
     if mark is not None and mark in (*alphabet, space, " "):
         hint = "mark the head with a character that means nothing else"
         raise SpecError(f"{cite(mark)} has a meaning in the input already", span_of(mark), hint)

@@ -147,7 +147,8 @@ def _layout_misfits(
     # A rule that can never fire may be left out.
     can_fire = {each.name for each in stack_machine_of(machine).transitions}
     named = {*machine.rule_names, *[BOUNDARY] * (layout.mode is InputMode.REALTIME)}
-    yield from _differing("rule", layout.rules, can_fire | (named & layout.rules.keys()))
+    if not layout.omits_rules:
+        yield from _differing("rule", layout.rules, can_fire | (named & layout.rules.keys()))
     if set(layout.undefined_in) != set(undefined_in):
         yield "its `undefined_in` does not list the states in which the spec has a ---"
 

@@ -51,7 +51,7 @@ def test_finite_automata_are_decided_beyond_the_length_asked():
     assert row(ring(2, [0]), ring(4, [0, 2]), max_length=1).verdict == "equivalent"
     assert row(ring(60, [0]), ring(61, [0]), max_length=5).string == "1" * 60
     assert row(ring(60, [0]), ring(61, [0]), max_prefixes=20).string == "1" * 60
-    assert row(ring(60, [0]), ring(120, [0, 60]), max_prefixes=20).verdict == "undecided"
+    assert row(ring(60, [0]), ring(120, [0, 60]), max_prefixes=20).verdict == "equivalent"
 
 
 def test_a_machine_is_compared_with_a_realtime_machine_either_way_round():

@@ -6,7 +6,6 @@ from random import Random
 import pytest
 from automata.base.exceptions import RejectionException
 from automata.fa.dfa import DFA
-from automata.fa.nfa import NFA
 from automata.pda.dpda import DPDA
 from automata.tm.dtm import DTM
 
@@ -124,10 +123,8 @@ def test_a_random_dtm_agrees_with_automata_lib(seed):
 
 
 def test_other_objects_are_refused():
-    nfa = NFA.from_regex("a*", input_symbols={"a"})
-
-    with pytest.raises(tm2rnn.InputError, match=r"not NFA\n.*DFA.from_nfa"):
-        tm2rnn.from_automata(nfa)
+    with pytest.raises(tm2rnn.InputError, match=r"not str\n.*DFA, NFA"):
+        tm2rnn.from_automata("a*")
 
 
 def searched(transitions, word, accepts):

@@ -186,8 +186,7 @@ def doubling_blocks(levels):
 ONE_STEP = turing("aaR")
 LAUGHS = '<!DOCTYPE s [<!ENTITY a "ha"><!ENTITY b "&a;&a;">]>\n<structure>&b;</structure>'
 REFUSED = [
-    (turing("1aR", "~bR"), 6, "nondeterministic: state 's' .* apply to '1'"),
-    (turing(("!a", "a", "R"), ("!b", "a", "R")), 6, "both apply to any other symbol"),
+    (turing(("a,b}w", "a", "R"), "abR"), 6, "nondeterministic machine cannot have variables"),
     (turing(("ab", "a", "R")), 5, "a read is one character"),
     (turing(("a", "ab", "R")), 5, "a write is one character"),
     (turing(("ab}w", "a", "R")), 5, "does not set a variable"),
@@ -197,9 +196,9 @@ REFUSED = [
     (ONE_STEP.replace('id="2"', 'id="0"'), 4, "already a state with id '0'"),
     (ONE_STEP.replace("<initial/>", ""), 2, "no initial state"),
     (ONE_STEP.replace('"t">', '"t"><initial/>'), 4, "second initial state"),
-    (ONE_STEP.replace("turing", "mealy"), 2, "type 'mealy' are not read"),
+    (ONE_STEP.replace("turing", "lsystem"), 2, "type 'lsystem' are not read"),
     (ONE_STEP[:-30], 5, "not well-formed XML"),
-    ('<?xml version="1.0"?>\n<structure type="editor_panel"/>', 2, "JFLAP 8"),
+    ('<?xml version="1.0"?>\n<structure type="editor_panel"/>', 2, "type 'editor_panel' are not"),
     ('<?xml version="1.0"?>\n<svg/>', 2, "not a JFLAP file"),
     (LAUGHS, 1, "declares entities"),
     ("<structure>" + "<a>" * 5_000, 1, "limit of 100 levels"),
@@ -208,8 +207,6 @@ REFUSED = [
     (doubling_blocks(40), 3, "limit of 10,000 states"),
     (jflap("fa", [("s", "t", "[0-語]")]), 5, "the range .* past the limit"),
     (turing(("[a-z]", "a", "R")), 5, "one character, not '.a-z.'"),
-    (jflap("pda", [("s", "t", "a", "Z", ""), ("s", "s", "", "", "")]), 6, "nondeterministic"),
-    (jflap("pda", [("s", "t", "ab", "Z", ""), ("s", "s", "a", "ZZ", "")]), 6, "'ab' with 'ZZ'"),
 ]
 
 

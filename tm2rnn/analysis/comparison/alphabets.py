@@ -80,7 +80,10 @@ def _expected_at_start(machine: Machine) -> set[str]:
     store = machine.input_store
     if store is None:
         return set()
-    is_reentered = any(rule.target == machine.start != rule.state for rule in machine.rules)
+    is_reentered = any(
+        rule.target == machine.start != rule.state and rule.state not in machine.helper_states
+        for rule in machine.rules
+    )
     found: set[str] = set()
     for rule in (rule for rule in machine.rules if rule.state == machine.start):
         writes = {a.value for a in rule.actions if a.store == store.name and a.verb == "write"}
@@ -103,6 +106,7 @@ def _written_symbols(machine: Machine) -> set[str]:
     return {
         str(action.value)
         for rule in machine.rules
+        if rule.state not in machine.helper_states
         for action in rule.actions
         if store and action.store == store.name and action.verb in ("write", "push")
         if Guard(action.store, "=", action.value) not in rule.tests

@@ -1,24 +1,33 @@
 """Compares two networks that read tokens, by a breadth-first search over pairs of hidden states.
 
 Strings that lead to one pair have one future, so only the first of them is extended. When no pair
-is new, the networks agree on all strings. With finite automata the search always ends.
+is new, the networks agree on all strings.
+
+For finite automata, a pair is also left out if a chain of earlier pairs joins its two states, as in
+Hopcroft and Karp's algorithm. The search then visits fewer pairs than the two have states, so it
+needs no budget, and it still finds a shortest difference.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+from networkx.utils import UnionFind
 
 from tm2rnn.analysis.comparison.answers import NoAnswer
 from tm2rnn.analysis.comparison.findings import Findings
 from tm2rnn.analysis.comparison.rows import Comparison
-from tm2rnn.analysis.comparison.search_limits import SearchLimits, out_of_budget
+from tm2rnn.analysis.comparison.search_limits import SearchLimits
 from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
 from tm2rnn.core.inputs import Word
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.results import output_of, verdict_of
 from tm2rnn.runtime.state_graph import State, StateGraph
+
+_Pair: TypeAlias = tuple[State | None, State | None]
 
 
 class Walker:
@@ -51,7 +60,7 @@ class Walker:
 class _Path(NamedTuple):
     before: _Path | None
     token: str
-    states: tuple[State | None, State | None]
+    states: _Pair
 
     def word(self) -> Word:
         tokens, path = [], self
@@ -83,11 +92,11 @@ def compare_states(
 
     if other.on_verdicts and (row := row_for(level[0])):
         return row
-    seen, length, tried = {level[0].states}, 0, 1
+    is_new = partial(_joins, UnionFind()) if are_finite else partial(_is_unseen, set())
+    is_new(level[0].states)
+    length, tried = 0, 1
     while level:
         tried += len(level) * len(alphabet)
-        if are_finite and tried > limits.max_prefixes:
-            return out_of_budget(name, length)
         if not (are_finite or limits.allows(length + 1, tried)):
             break
         following = []
@@ -97,12 +106,23 @@ def compare_states(
                 longer = _Path(path, token, states)
                 if row := row_for(longer):
                     return row
-                if states not in seen:
-                    seen.add(states)
+                if is_new(states):
                     following.append(longer)
         level = following
         report(length := length + 1)
     return limits.without_difference(name, length, is_complete=not level)
+
+
+def _is_unseen(seen: set[_Pair], pair: _Pair) -> bool:
+    is_new = pair not in seen
+    seen.add(pair)
+    return is_new
+
+
+def _joins(joined: UnionFind[State | None], pair: _Pair) -> bool:
+    is_new = joined[pair[0]] is not joined[pair[1]]
+    joined.union(*pair)
+    return is_new
 
 
 def _is_finite(network: Network) -> bool:

@@ -15,7 +15,9 @@ from tm2rnn.cli.progress import progress_bar
 @takes_specs
 def run(
     spec: str = options.SPEC_OR_NETWORK,
-    given: str | None = options.INPUT,
+    given: list[str] | None = option(
+        "--input W", "The input; repeat it to give one for each tape.", unset="the first example"
+    ),
     input_file: str | None = options.INPUT_FILE,
     head: int | None = options.HEAD,
     max_steps: int = options.MAX_STEPS,
@@ -33,12 +35,17 @@ def run(
 ) -> None:
     """Run the network exactly, and decode the result."""
     from tm2rnn.cli.reports.run import RunFormatter, report_run
-    from tm2rnn.compiler.api import compile_to_run
+    from tm2rnn.compiler.api import compile_for_tapes, compile_to_run
 
-    word = one_input(given, input_file)
-    network = compile_to_run(
-        load(spec), [word], cells, dtype, robust, optimize=level == "1", stream=stream
-    )
+    word = one_input(given[0] if given else None, input_file)
+    if not given or len(given) == 1:
+        network = compile_to_run(
+            load(spec), [word], cells, dtype, robust, optimize=level == "1", stream=stream
+        )
+    elif stream:
+        raise tm2rnn.InputError("a streamed machine reads one input", hint="leave out --stream")
+    else:
+        network = compile_for_tapes(load(spec), given, cells, dtype, robust, optimize=level == "1")
     formatter = RunFormatter.of_network(network)
     total = max_steps if network.signature.is_machine else None
     with progress_bar("running", total, shown=not trace) as progress:

@@ -17,7 +17,7 @@ def convert(
     *,
     load: Loader,
 ) -> None:
-    """Print a machine from another simulator in tm2rnn's language."""
+    """Print a spec of any format in tm2rnn's language."""
     result = tm2rnn.convert(load.spec(spec), output=output, force=force)
     text = result.text.removesuffix("\n") if output is None else f"saved to {printable(output)}"
     report(result, [text], as_json)

@@ -19,18 +19,25 @@ _CELLS_IF_UNFINISHED, _BLANKS_SPELT_OUT, _MOST_SYMBOLS_COUNTED = 60, 60, 6
 class RunFormatter:
     """Formats the snapshots and the result of a run."""
 
-    def __init__(self, blanks: Mapping[str, str] | None, most_cells: int | None = None) -> None:
+    def __init__(
+        self,
+        blanks: Mapping[str, str] | None,
+        most_cells: int | None = None,
+        *,
+        omits_rules: bool = False,
+    ) -> None:
         """`blanks` gives each tape's blank, which snapshots omit. It is None without a layout."""
         self._has_layout = blanks is not None
         self._blanks = blanks or {}
-        self._most_cells = most_cells
+        self._most_cells, self._omits_rules = most_cells, omits_rules
 
     @classmethod
     def of_network(cls, network: Network) -> "RunFormatter":
         if network.layout is None:
             return cls(None)
         stores = network.layout.stores
-        return cls({store.name: store.blank for store in stores if store.blank is not None})
+        blanks = {store.name: store.blank for store in stores if store.blank is not None}
+        return cls(blanks, omits_rules=network.layout.omits_rules)
 
     def tracer(self, stream: TextIO) -> Callable[[Snapshot], None]:
         def trace(now: Snapshot) -> None:
@@ -38,11 +45,8 @@ class RunFormatter:
             if self._has_layout and now.probes.get("overflow"):
                 parts = ["overflow"]
             elif self._has_layout:
-                parts = [
-                    spell(now.state) if now.state else "stuck",
-                    *parts,
-                    f"rule: {printable(now.rule or 'none')}",
-                ]
+                rule = [] if self._omits_rules else [f"rule: {printable(now.rule or 'none')}"]
+                parts = [spell(now.state) if now.state else "stuck", *parts, *rule]
             print(f"{now.steps:>6}  {'  |  '.join(parts)}", file=stream)
 
         return trace

@@ -15,7 +15,7 @@ from typing import TypeAlias, cast
 
 from tm2rnn.compiler.builder import Builder, Term, UnitDraft
 from tm2rnn.compiler.lowering.conditions import holds
-from tm2rnn.compiler.lowering.realtime_to_circuit import realtime_circuit
+from tm2rnn.compiler.lowering.realtime_to_circuit import realtime_circuit, states_and_rules
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.ranges import EVERYTHING, Range, Ranges, intersect
@@ -120,8 +120,8 @@ class _Lowering:
             for register, unit in zip(machine.registers, self._counts, strict=True)
         ]
         signals = [self._fires[index].form for index in range(len(machine.transitions))]
-        clauses = accept, predict, emit
-        return realtime_circuit(machine, builder, self._account, stores, signals, *clauses)
+        forms = *states_and_rules(machine, signals), accept, predict, emit
+        return realtime_circuit(machine, builder, self._account, stores, *forms)
 
     def _account(self) -> Account:
         def fires(index: int, tests: _ZeroTests = ()) -> tuple[Holds, ...]:

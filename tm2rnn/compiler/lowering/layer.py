@@ -188,10 +188,10 @@ class Layer:
         """Adds to a bounded machine's circuit its bounds, and the probe `overflow`."""
         if not (self.overflow and circuit.layout):
             return circuit
-        probes = {**circuit.probes, "overflow": self.overflow.probe}
+        probes = dict(circuit.probes)
         if "output" in probes and not self._can_show_output(circuit.layout):
             del probes["output"]
-        return replace(circuit, probes=probes, layout=replace(circuit.layout, bounds=self._bounds))
+        return self.overflow.added_to(replace(circuit, probes=probes))
 
     def _can_show_output(self, layout: Layout[str]) -> bool:
         """Whether the sum of a counter's tracks is sure to be right, in floats and under noise."""

@@ -17,11 +17,14 @@ it rises, and so pass on no noise.
 """
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from tm2rnn.compiler.builder import Builder, Term, UnitDraft
 from tm2rnn.core.affine import Affine, combine, total
+from tm2rnn.core.exact import ONE
 from tm2rnn.core.floats import FloatType
 from tm2rnn.ir.certificate import ALWAYS, EARLY, OVERFLOWED, Fact, Phase
+from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
 
 
@@ -30,7 +33,9 @@ class OverflowUnits:
         self, builder: Builder, bounds: Bounds, alarms: Iterable[Affine[str]], *, has_h0: bool
     ) -> None:
         """With `has_h0`, the units start at their steady values. Otherwise they start at 0."""
-        self._builder, self._has_h0 = builder, has_h0
+        self._builder, self._bounds, self._has_h0 = builder, bounds, has_h0
+        self.health: Affine[str] = Affine({}, ONE)
+        """1 from the first step until `overflow` rises, and then 0."""
         self.facts: list[Fact] = []
         self.notes: dict[str, str] = {}
         alarm = total(alarms)
@@ -39,6 +44,12 @@ class OverflowUnits:
         )
         """`inhibition` is 0 until `overflow` is about to rise, and negative from then on."""
 
+    def added_to(self, circuit: Circuit) -> Circuit:
+        """The circuit with its bounds, and the probe `overflow`."""
+        assert circuit.layout
+        probes = {**circuit.probes, "overflow": self.probe}
+        return replace(circuit, probes=probes, layout=replace(circuit.layout, bounds=self._bounds))
+
     def _latch(self, alarm: Affine[str]) -> tuple[Affine[str], Affine[str]]:
         if not alarm.terms:
             return alarm, alarm
@@ -46,6 +57,7 @@ class OverflowUnits:
         self._builder.drive(latch, [(1, latch.form), (1, alarm)])
         self.facts.append(Fact(latch.form, 1, OVERFLOWED))
         self.notes[latch.name] = "It is 1 once a store has been past its bound, and until then 0."
+        self.health = combine([(-1, latch.form)], 1)
         return latch.form, combine([(-1, latch.form), (-1, alarm)])
 
     def _watch_health(
@@ -57,6 +69,7 @@ class OverflowUnits:
         inhibition = combine([(-1, probe), (-1, alarm), *tests])
         self._builder.drive(awake, [], 1)
         self._builder.drive(healthy, [(1, inhibition)], 1)
+        self.health = healthy.form
         return probe, inhibition
 
     def _declare(

@@ -7,7 +7,7 @@ stores, once for each transition into its state: after `c += 1`, the test `c = 1
 The result is detected like a transition with a narrower condition.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias
 
@@ -33,6 +33,7 @@ from tm2rnn.ir.stack_machine.model import (
     holds_when_empty,
 )
 
+_Forms: TypeAlias = Mapping[str, Affine[str]]
 _Sum: TypeAlias = list[tuple[int, int]]
 """A signed sum of signals: each term is a sign, and the index of a transition."""
 
@@ -62,9 +63,29 @@ def lower_realtime_to_circuit(machine: StackMachine, bounds: Bounds | None = Non
     stores = list(layer.stores().values())
     clause_forms = map(indicators, (accept, predict, emit))
     circuit = realtime_circuit(
-        machine, layer.builder, layer.account, stores, signals, *clause_forms
+        machine,
+        layer.builder,
+        layer.account,
+        stores,
+        *states_and_rules(machine, signals),
+        *clause_forms,
     )
     return layer.finish(circuit)
+
+
+def states_and_rules(
+    machine: StackMachine, signals: Sequence[Affine[str]]
+) -> tuple[_Forms, _Forms]:
+    """The layout's forms, given the signal of each transition."""
+    states = {
+        name: total(signals[at] for at in into)
+        for name, into in machine.entering.items()
+        if name != OPENING
+    }
+    by_rule: dict[str, list[Affine[str]]] = {}
+    for transition, signal in zip(machine.transitions, signals, strict=True):
+        by_rule.setdefault(transition.name, []).append(signal)
+    return states, {name: total(forms) for name, forms in by_rule.items()}
 
 
 def realtime_circuit(
@@ -72,12 +93,13 @@ def realtime_circuit(
     builder: Builder,
     explain: Callable[[], Account],
     stores: Sequence[StoreLayout[str]],
-    signals: Sequence[Affine[str]],
+    states: _Forms,
+    rules: _Forms,
     accept: Sequence[Affine[str]],
     predict: Sequence[Affine[str]],
     emit: Sequence[Affine[str]],
 ) -> Circuit:
-    """The builder's units with their read-outs, given a form for each transition and each case."""
+    """The builder's units with their read-outs, given a form for each state, rule and case."""
     predictions = list(zip(machine.predict or (), predict, strict=True))
     tokens = (*machine.alphabet, BOUNDARY)
     builder.expect(weights=len(tokens) * sum(len(form.terms) for form in predict))
@@ -91,17 +113,10 @@ def realtime_circuit(
     for case, form in zip(machine.emit, emit, strict=True):
         emitting[case.output].append(form)
     probes |= {f"{EMIT}{output}": total(forms) for output, forms in emitting.items()}
-    by_rule: dict[str, list[Affine[str]]] = {}
-    for transition, signal in zip(machine.transitions, signals, strict=True):
-        by_rule.setdefault(transition.name, []).append(signal)
     layout = Layout(
         stores=stores,
-        states={
-            name: total(signals[at] for at in into)
-            for name, into in machine.entering.items()
-            if name != OPENING
-        },
-        rules={name: total(forms) for name, forms in by_rule.items()},
+        states=states,
+        rules=rules,
         input_name=None,
         seeds={},
         input=Input(),

@@ -8,20 +8,22 @@ A state whose guards leave some case out also has a unit that says the machine h
 That unit minus the state's signals is the signal of its `otherwise`, or of stopping there.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from tm2rnn.compiler.builder import Builder, UnitDraft
 from tm2rnn.compiler.lowering.conditions import state_of
 from tm2rnn.compiler.lowering.control import guards_cover_everything
 from tm2rnn.compiler.lowering.layer import Layer
+from tm2rnn.compiler.stores.base import RegisterUnits
 from tm2rnn.core.affine import Affine, combine, total
 from tm2rnn.core.inputs import Input
 from tm2rnn.core.ranges import contains
 from tm2rnn.ir.certificate import Account, Fact, Holds
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.layout.bounds import Bounds
+from tm2rnn.ir.layout.encodings.base import Seed
 from tm2rnn.ir.layout.model import Layout, StoreLayout
-from tm2rnn.ir.stack_machine.model import StackMachine
+from tm2rnn.ir.stack_machine.model import Cell, StackMachine
 
 # A machine ignores its tokens, but a network must have some.
 _ALPHABET = ("a",)
@@ -76,8 +78,11 @@ class _Lowering:
         for state in machine.states:
             self._declare_state(state)
         self._layer.declare_registers()
+        preloaded = list(self._seed_preloaded())
         self._start()
         self._layer.connect()
+        for units, seeds, given in preloaded:
+            self._layer.builder.set_initial(units.encoding.seed_values(seeds, given))
         for state, unit in self._arrivals.items():
             entering = machine.entering[state]
             self._layer.drive_control(unit, [self._layer.signals[at] for at in entering])
@@ -104,6 +109,14 @@ class _Lowering:
         else:
             self._layer.signals[otherwise] = left_over
 
+    def _seed_preloaded(self) -> Iterator[tuple[RegisterUnits, Mapping[str, Seed], Input]]:
+        """Seeds each preloaded register as if it took the input, but keeps those seeds apart."""
+        for register, units in zip(self._machine.registers, self._layer.registers, strict=True):
+            if given := self._machine.preloaded.get(register.store):
+                units.take_input()
+                yield units, dict(self._layer.builder.seeds), given
+                self._layer.builder.seeds.clear()
+
     def _start(self) -> None:
         """Set the initial values: the input, and the first rule to fire on it."""
         machine = self._machine
@@ -116,7 +129,8 @@ class _Lowering:
         for index in machine.leaving[machine.start]:
             condition = machine.transitions[index].condition
             if condition is None or not all(
-                cell.register in inputs or contains(ranges, 0) for cell, ranges in condition.items()
+                cell.register in inputs or contains(ranges, self._first_reading(cell))
+                for cell, ranges in condition.items()
             ):
                 continue
             unit = self._layer.fire_units[index][0]
@@ -129,6 +143,12 @@ class _Lowering:
                 self._layer.builder.seeds[unit.name] = tests
             else:
                 unit.initial = 1
+
+    def _first_reading(self, cell: Cell) -> int:
+        """What a cell outside the input holds at the start. A guard sees only the head's cell."""
+        register = self._machine.registers[cell.register]
+        given = self._machine.preloaded.get(register.store, Input())
+        return register.symbols.index(given.symbols[0]) if given.symbols else 0
 
     def circuit(self) -> Circuit:
         machine, layer = self._machine, self._layer

@@ -5,10 +5,11 @@ from typing import NamedTuple, TypeAlias
 
 from tm2rnn.core import limits
 from tm2rnn.core.budget import Budget, BudgetExceeded
-from tm2rnn.core.errors import Span, SpecError
+from tm2rnn.core.errors import Diagnostic, Span, SpecError
 from tm2rnn.core.graphs import reachable
 from tm2rnn.core.names import unused_name
 from tm2rnn.frontends.automata.pushdown import Move, Pushdown
+from tm2rnn.frontends.text import SourceText
 
 _Subset: TypeAlias = frozenset[int]
 
@@ -23,15 +24,30 @@ class NfaTransition(NamedTuple):
     span: Span | None = None
 
 
+def accepting_states(
+    source: SourceText, marked: Sequence[str], states: Collection[str], how_to_mark: str
+) -> tuple[list[str], list[Diagnostic]]:
+    """Those that the file marks, or else those of --accept; and a warning if there are none."""
+    source.check_accept_option(None if marked else states)
+    if final := list(marked) or [x for x in source.options.accepting_states() if x in states]:
+        return final, []
+    return [], [no_final_state(None, f"{how_to_mark}, or give --accept STATE")]
+
+
+def no_final_state(span: Span | None, hint: str) -> Diagnostic:
+    return Diagnostic("warning", "this automaton has no final state", span, hint)
+
+
 def determinize(
     transitions: Sequence[NfaTransition],
-    start: str,
+    start: str | Sequence[str],
     final: Collection[str],
     tokens: Iterable[str] = (),
 ) -> Pushdown:
     """Keeps only reachable subsets. A singleton has its member's name, so a DFA keeps its names."""
     try:
-        return _subset_construction(_Nfa(start, transitions), final, tokens)
+        nfa = _Nfa([start] if isinstance(start, str) else start, transitions)
+        return _subset_construction(nfa, final, tokens)
     except BudgetExceeded:
         raise SpecError(
             "making this automaton deterministic goes past the limit of "
@@ -43,7 +59,7 @@ def determinize(
 
 def _subset_construction(nfa: "_Nfa", final: Collection[str], tokens: Iterable[str]) -> Pushdown:
     accepting = {nfa.numbers[state] for state in final if state in nfa.numbers}
-    subsets = [nfa.closure([0])]
+    subsets = [nfa.closure(nfa.starts)]
     names = {subsets[0]: nfa.name(subsets[0], ())}
     moves: dict[str, list[Move]] = {names[subsets[0]]: []}
     more_states = Budget(len(nfa.names) + limits.DERIVED_STATES - 1)
@@ -54,7 +70,7 @@ def _subset_construction(nfa: "_Nfa", final: Collection[str], tokens: Iterable[s
                 names[target] = nfa.name(target, moves)
                 moves[names[target]] = []
                 subsets.append(target)
-            moves[names[subset]].append(Move(tuple(read), (None,), False, (), names[target], span))
+            moves[names[subset]].append(Move.reading(read, names[target], span))
     alphabet = sorted({token for row in nfa.reading for token in row}.union(tokens))
     final_subsets = {names[subset] for subset in subsets if not accepting.isdisjoint(subset)}
     return Pushdown(names[subsets[0]], moves, alphabet, final_subsets)
@@ -63,14 +79,15 @@ def _subset_construction(nfa: "_Nfa", final: Collection[str], tokens: Iterable[s
 class _Nfa:
     """Has numbered states, and splits a transition that reads a word into one for each token."""
 
-    def __init__(self, start: str, transitions: Sequence[NfaTransition]) -> None:
+    def __init__(self, starts: Sequence[str], transitions: Sequence[NfaTransition]) -> None:
         self.names: list[str] = []
         self.numbers: dict[str, int] = {}
         self.reading: list[dict[str, list[tuple[int, Span | None]]]] = []
         self._silent: list[list[int]] = []
         self._work = Budget(limits.DERIVING_WORK)
         # Number the given states first, so that no added state takes one of their names.
-        for name in (start, *(end for each in transitions for end in (each.state, each.target))):
+        self.starts = list(map(self._number, starts))
+        for name in (end for each in transitions for end in (each.state, each.target)):
             self._number(name)
         for transition in transitions:
             self._add(*transition)

@@ -78,7 +78,7 @@ class _Search:
 
     def __init__(self, automaton: Pushdown, budget: Budget) -> None:
         self._automaton = automaton
-        self._opening = (automaton.stack_symbols[0], None)
+        self._opening = (*automaton.opening, None)
         self._moves: dict[tuple[str, Top], list[Move]] = defaultdict(list)
         for state, moves in automaton.moves.items():
             for move in moves:

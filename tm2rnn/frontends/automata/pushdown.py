@@ -6,12 +6,12 @@ the stack without reading, and the rest read. As the automaton is deterministic,
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 from tm2rnn.core import limits
-from tm2rnn.core.errors import Diagnostic, Span, SpecError
+from tm2rnn.core.errors import Span, SpecError
 from tm2rnn.core.inputs import Word
-from tm2rnn.core.names import cite, unused_name
+from tm2rnn.core.names import unused_name
 from tm2rnn.frontends.automata.symbol_sets import ANYTHING, Pattern, first_overlap, only
 from tm2rnn.frontends.automata.turing_table import check_rule_count
 
@@ -42,6 +42,11 @@ class Move:
     target: str
     span: Span | None = None
 
+    @classmethod
+    def reading(cls, tokens: Iterable[str], target: str, span: Span | None = None) -> Self:
+        """A move of a finite automaton."""
+        return cls(tuple(tokens), (None,), False, (), target, span)
+
     def replacing(self, top: Top) -> tuple[Top, ...]:
         """The symbols that take the place of `top` when this move is made."""
         return self.push if self.pops else (*self.push, top)
@@ -57,8 +62,12 @@ class Pushdown:
     tokens: Sequence[str]
     final: Collection[str]
     stack_symbols: Sequence[str] = ()
-    """The first is on the stack at the start. A finite automaton has none."""
+    """A finite automaton has none."""
+    opening: Word = ()
+    """What is on the stack at the start."""
     final_when_empty: Collection[str] = ()
+    is_open: bool = True
+    """Whether it is right to reject any symbol that is not among `tokens`."""
 
     @property
     def tops(self) -> tuple[Top, ...]:
@@ -68,35 +77,19 @@ class Pushdown:
         return state in self.final or (top is None and state in self.final_when_empty)
 
 
-def normalize(
-    transitions: Iterable[PdaTransition],
-    *,
-    start: str,
-    bottom: str,
-    final: Collection[str],
-    accepts_when_empty: bool,
-    tokens: Iterable[str] = (),
-) -> Pushdown:
-    distinct = list(dict.fromkeys(transitions))
-    named = (state for each in distinct for state in (each.state, each.target))
-    leaving: dict[str, list[PdaTransition]] = {state: [] for state in (start, *named)}
-    for transition in distinct:
+def distinct(transitions: Iterable[PdaTransition]) -> list[PdaTransition]:
+    """Without repeats. It refuses a transition that is too long."""
+    kept = list(dict.fromkeys(transitions))
+    for transition in kept:
         if max(map(len, (transition.read, transition.pop, transition.push))) > limits.WORD:
             message = f"this reads, pops or pushes past the limit of {limits.WORD} symbols"
             raise SpecError(message, transition.span, "split it into several transitions")
-        leaving[transition.state].append(transition)
-    stacked = {symbol for each in distinct for symbol in (*each.pop, *each.push)}
-    symbols = (bottom, *sorted(stacked - {bottom}))
-    chains = _Chains(leaving, (None, *symbols), set(final) & set(leaving))
-    for state, choices in leaving.items():
-        _refuse_conflicts(choices)
-        chains.add_moves(state, choices, ())
-    read = {token for each in distinct for token in each.read}.union(tokens)
-    empty = set(leaving) if accepts_when_empty else set()
-    return Pushdown(start, chains.moves, sorted(read), chains.final, symbols, empty)
+    return kept
 
 
-def _refuse_conflicts(transitions: Sequence[PdaTransition]) -> None:
+def first_conflict(
+    transitions: Sequence[PdaTransition],
+) -> tuple[PdaTransition, PdaTransition] | None:
     """Transitions conflict if one's read is a prefix of the other's, and likewise their pops."""
     longest = max((len(each.read) for each in transitions), default=0)
 
@@ -104,17 +97,37 @@ def _refuse_conflicts(transitions: Sequence[PdaTransition]) -> None:
         unread = (ANYTHING,) * (longest - len(each.read))
         return (*map(only, each.read), *unread, *map(only, each.pop))
 
-    if overlap := first_overlap(list(map(pattern, transitions))):
-        first, second = (transitions[at] for at in overlap)
-        read, pop = max(first.read, second.read), max(first.pop, second.pop)
-        raise SpecError(
-            f"this automaton is nondeterministic: state {cite(first.state)} has two transitions "
-            f"that both apply to {cite(''.join(read)) if read else 'any input'}"
-            + (f" with {cite(''.join(pop))} on the stack" if pop else ""),
-            second.span,
-            "only a deterministic pushdown automaton can be compiled",
-            Diagnostic("note", f"the other leads to {cite(first.target)}", first.span),
-        )
+    for choices in _by_state(transitions).values():
+        if overlap := first_overlap(list(map(pattern, choices))):
+            return choices[overlap[0]], choices[overlap[1]]
+    return None
+
+
+def _by_state(transitions: Sequence[PdaTransition]) -> dict[str, list[PdaTransition]]:
+    named = (state for each in transitions for state in (each.state, each.target))
+    leaving: dict[str, list[PdaTransition]] = {state: [] for state in named}
+    for transition in transitions:
+        leaving[transition.state].append(transition)
+    return leaving
+
+
+def normalize(
+    transitions: Sequence[PdaTransition],
+    start: str,
+    bottom: str,
+    final: Collection[str],
+    accepts_when_empty: bool,
+    tokens: Sequence[str],
+) -> Pushdown:
+    """The transitions must be distinct, and have no conflict."""
+    leaving = {start: [], **_by_state(transitions)}
+    stacked = {symbol for each in transitions for symbol in (*each.pop, *each.push)}
+    symbols = (bottom, *sorted(stacked - {bottom}))
+    chains = _Chains(leaving, (None, *symbols), set(final) & set(leaving))
+    for state, choices in leaving.items():
+        chains.add_moves(state, choices, ())
+    empty = set(leaving) if accepts_when_empty else set()
+    return Pushdown(start, chains.moves, tokens, chains.final, symbols, (bottom,), empty)
 
 
 class _Effect(NamedTuple):

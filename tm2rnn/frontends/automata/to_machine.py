@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tm2rnn.core.errors import Diagnostic
-from tm2rnn.core.inputs import BOUNDARY
+from tm2rnn.core.inputs import BOUNDARY, PLAIN, Notation, Word
 from tm2rnn.core.names import unused_name
 from tm2rnn.frontends.automata.lambda_moves import Laps, bounded_laps
 from tm2rnn.frontends.automata.pushdown import Move, Pushdown, Top
@@ -29,16 +29,23 @@ _ANY_TOKEN = "a"
 
 
 def build_recognizer(
-    name: str, automaton: Pushdown, warnings: Sequence[Diagnostic] = ()
+    name: str,
+    automaton: Pushdown,
+    warnings: Sequence[Diagnostic] = (),
+    notation: Notation = SPACE_IS_A_SYMBOL,
 ) -> Machine | Realtime:
     if BOUNDARY in automaton.tokens:
         reason = f"'{BOUNDARY}' cannot be a token"
     elif laps := bounded_laps(automaton):
-        return _realtime(name, automaton, laps, warnings)
+        return build_realtime(name, automaton, laps, warnings, notation)
     else:
         reason = "its lambda moves have no small bound"
     note = Diagnostic("note", f"{reason}, so this becomes a machine with its input on a stack")
-    return _ordinary(name, automaton, [*warnings, note])
+    return _ordinary(name, automaton, [*warnings, note], notation)
+
+
+def declared_tokens(automaton: Pushdown) -> Word:
+    return tuple(automaton.tokens) or (_ANY_TOKEN,)
 
 
 class _Copy(NamedTuple):
@@ -50,8 +57,12 @@ class _Copy(NamedTuple):
     """Whether those moves passed an accepting configuration, though this state is not final."""
 
 
-def _realtime(
-    name: str, automaton: Pushdown, laps: Laps, warnings: Sequence[Diagnostic]
+def build_realtime(
+    name: str,
+    automaton: Pushdown,
+    laps: Laps,
+    warnings: Sequence[Diagnostic] = (),
+    notation: Notation = PLAIN,
 ) -> Realtime:
     start, rules = _start(automaton)
     taken = {start, *automaton.moves}
@@ -80,14 +91,14 @@ def _realtime(
     declared = {part.state for part in (*rules, *accept)}
     return Realtime(
         name,
-        reads=tuple(automaton.tokens) or (_ANY_TOKEN,),
-        other=True,
+        reads=declared_tokens(automaton),
+        other=automaton.is_open,
         stores=_stacks(automaton),
         start=start,
         rules=tuple(rules),
         halt=tuple(state for state in names.values() if state not in declared),
         accept=tuple(accept) or (Clause(unused_name(NOWHERE, taken), ()),),
-        notation=usable_notation(SPACE_IS_A_SYMBOL, automaton.tokens),
+        notation=usable_notation(notation, automaton.tokens),
         reader_warnings=tuple(warnings),
     )
 
@@ -110,10 +121,12 @@ def _arrivals(
         yield some, _Copy(move.target, copy.lap + closes, has_accepted)
 
 
-def _ordinary(name: str, automaton: Pushdown, warnings: Sequence[Diagnostic]) -> Machine:
+def _ordinary(
+    name: str, automaton: Pushdown, warnings: Sequence[Diagnostic], notation: Notation
+) -> Machine:
     start, rules = _start(automaton)
     accept = unused_name("accept", {start, *automaton.moves})
-    tokens = tuple(automaton.tokens) or (_ANY_TOKEN,)
+    tokens = declared_tokens(automaton)
     for state, moves in automaton.moves.items():
         if accepting := [top for top in automaton.tops if automaton.accepts(state, top)]:
             guards = (Guard(_INPUT, "empty"), *_guards(automaton, accepting))
@@ -131,12 +144,12 @@ def _ordinary(name: str, automaton: Pushdown, warnings: Sequence[Diagnostic]) ->
     with_rules = {rule.state for rule in rules}
     return Machine(
         name,
-        stores=(Stack(_INPUT, tokens, other=True), *_stacks(automaton)),
+        stores=(Stack(_INPUT, tokens, other=automaton.is_open), *_stacks(automaton)),
         start=start,
         rules=tuple(rules),
         halt=tuple(state for state in automaton.moves if state not in with_rules),
         accept=(accept,),
-        notation=usable_notation(SPACE_IS_A_SYMBOL, tokens),
+        notation=usable_notation(notation, tokens),
         reader_warnings=tuple(warnings),
     )
 
@@ -146,12 +159,12 @@ def _stacks(automaton: Pushdown) -> tuple[Stack, ...]:
 
 
 def _start(automaton: Pushdown) -> tuple[str, list[Rule]]:
-    """The start state, and the rule that puts the first symbol on the stack."""
-    if not automaton.stack_symbols:
+    """The start state, and the rule that puts the first symbols on the stack."""
+    if not automaton.opening:
         return automaton.start, []
     start = unused_name("begin", automaton.moves)
-    push = Action("push", _STACK, automaton.stack_symbols[0])
-    return start, [Rule(start, (), automaton.start, (push,))]
+    pushes = tuple(Action("push", _STACK, symbol) for symbol in reversed(automaton.opening))
+    return start, [Rule(start, (), automaton.start, pushes)]
 
 
 def _guards(automaton: Pushdown, tops: Sequence[Top]) -> tuple[Guard, ...]:

@@ -56,24 +56,16 @@ def build_machine(
     `accept` is None in a format without verdicts. `states` and `symbols` need list only those
     that no transition mentions.
     """
-    names = ["t"] if tapes == 1 else [f"t{number + 1}" for number in range(tapes)]
-    alphabets = [set(symbols), *(set() for _ in names[1:])]
-    rules: list[Rule] = []
+    table: list[Transition] = []
     for transition in transitions:
-        check_rule_count(len(rules), transition.span)
-        rules.append(_rule(transition, names))
-        for alphabet, read, write in zip(
-            alphabets, transition.reads, transition.writes, strict=True
-        ):
-            alphabet.update(read.named, () if write is None else [write])
-
+        check_rule_count(len(table), transition.span)
+        table.append(transition)
+    tape_stores = tapes_for(table, blank, tapes, symbols)
+    names = [tape.name for tape in tape_stores]
+    rules = [_rule(transition, names) for transition in table]
     known = dict.fromkeys([start, *states, *(n for r in rules for n in (r.state, r.target))])
     accepting = () if accept is None else tuple(accept) or (unused_name(NOWHERE, known),)
     declared = {rule.state for rule in rules}.union(accepting)
-    tape_stores = (
-        Tape(tape, (blank, *sorted(alphabet - {blank})), blank, other=tape == names[0])
-        for tape, alphabet in zip(names, alphabets, strict=True)
-    )
     return Machine(
         name,
         stores=(*tape_stores, *stores),
@@ -82,10 +74,24 @@ def build_machine(
         halt=tuple(state for state in known if state not in declared),
         accept=accepting,
         examples=tuple(examples),
-        notation=usable_notation(notation, [blank, *alphabets[0]]),
+        notation=usable_notation(notation, tape_stores[0].symbols),
         reader_warnings=tuple(warnings),
         helper_stores=tuple(store.name for store in stores),
     )
+
+
+def tapes_for(
+    transitions: Iterable[Transition], blank: str, count: int, symbols: Iterable[str]
+) -> list[Tape]:
+    names = ["t"] if count == 1 else [f"t{number + 1}" for number in range(count)]
+    alphabets = [set(symbols), *(set() for _ in names[1:])]
+    for each in transitions:
+        for alphabet, read, write in zip(alphabets, each.reads, each.writes, strict=True):
+            alphabet.update(read.named, () if write is None else [write])
+    return [
+        Tape(tape, (blank, *sorted(alphabet - {blank})), blank, other=tape == names[0])
+        for tape, alphabet in zip(names, alphabets, strict=True)
+    ]
 
 
 def usable_notation(notation: Notation, alphabet: Sequence[str]) -> Notation:
@@ -136,15 +142,18 @@ def check_part_count(parts: int, span: Span | None) -> None:
         raise SpecError(f"this machine is past the limit of {limit}", span)
 
 
-def _rule(given: Transition, tapes: Sequence[str]) -> Rule:
-    guards: list[Guard] = []
+def actions_of(given: Transition, tapes: Sequence[str]) -> tuple[Action, ...]:
     actions: list[Action] = []
     for tape, read, write, move in zip(tapes, given.reads, given.writes, given.moves, strict=True):
-        guards += read.guards(tape)
         if write is not None and read != only(write):
             actions.append(Action("write", tape, write))
         if move:
             actions.append(Action(move, tape))
+    return (*actions, *given.actions)
+
+
+def _rule(given: Transition, tapes: Sequence[str]) -> Rule:
+    guards = [x for tape, read in zip(tapes, given.reads, strict=True) for x in read.guards(tape)]
     is_otherwise = given.is_fallback and guards and not given.guards
     tests: Final = "otherwise" if is_otherwise else (*guards, *given.guards)
-    return Rule(given.state, tests, given.target, (*actions, *given.actions), span=given.span)
+    return Rule(given.state, tests, given.target, actions_of(given, tapes), span=given.span)

@@ -1,4 +1,4 @@
-"""The `language` kind: a pattern of blocks such as `a^n b^n`, with bounds on its variables."""
+"""The `language` kind: a pattern of blocks such as `a^n b^n`, or else a regular expression."""
 
 import re
 from collections import Counter
@@ -12,37 +12,55 @@ from tm2rnn.frontends.language.loops import natural_number
 from tm2rnn.frontends.language.syntax import Node, parse_statement
 from tm2rnn.frontends.text import Definitions, Line
 from tm2rnn.specs.language import Language
+from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import DEFAULT_EPSILON, Block, Example, Weight
+from tm2rnn.specs.realtime import Realtime
 
 _STATEMENTS = {
     "language": "language NAME",
     "strings": "strings a^n b^(2n + m + 1) where m >= 1, n ~ geometric 0.3",
+    "matches": 'matches "(a|b)*abb"',
+    "reads": "reads a b c",
     "epsilon": "epsilon 1e-9",
     "example": 'example "aabb"',
 }
+_PATTERNS = ("strings", "matches")
 _SHORTEST_WORD = 4
 
 
-def read_language(lines: Sequence[Line]) -> Language:
+def read_language(lines: Sequence[Line]) -> Language | Realtime | Machine:
     single: dict[str, tuple[Line, Node]] = {}
     defined = Definitions()
     examples = []
+    reads: list[Located] = []
     for line in lines:
         keyword = line.first_word()
         statement = parse_statement("language", line, _STATEMENTS, _explain)
         if keyword == "example":
             examples.append(Example(line.name(statement.children[0])))
+        elif keyword == "reads":
+            reads += map(line.name, statement.children)
         else:
-            defined.add(f"'{keyword}'", keyword)
+            defined.add("the pattern" if keyword in _PATTERNS else f"'{keyword}'", keyword)
             single[keyword] = line, statement
-    if "strings" not in single:
-        hint = "add a line such as 'strings a^n b^n'"
+    if single.keys().isdisjoint(_PATTERNS):
+        hint = f"add a line such as 'strings a^n b^n', or '{_STATEMENTS['matches']}'"
         raise SpecError("this language has no pattern", lines[0].first_word().span, hint)
 
     def only_word(keyword: str) -> Located:
         line, statement = single[keyword]
         return line.name(statement.children[0])
 
+    epsilon = only_word("epsilon") if "epsilon" in single else DEFAULT_EPSILON
+    if "matches" in single:
+        from tm2rnn.frontends.language.matches import matching_machine
+
+        line, matches = single["matches"]
+        name = only_word("language")
+        return matching_machine(name, line, matches.children[0], reads, epsilon, examples)
+    if reads:
+        hint = "the tokens of 'strings' are those of its blocks, so remove this line"
+        raise SpecError("'reads' goes with 'matches'", reads[0].span, hint)
     line, strings = single["strings"]
     blocks, *bounds = strings.children
     lower_bounds: dict[str, int] = {}
@@ -59,7 +77,7 @@ def read_language(lines: Sequence[Line]) -> Language:
         blocks=tuple(_block(line, block) for block in blocks.children),
         lower_bounds=lower_bounds,
         stopping_chances=chances,
-        epsilon=only_word("epsilon") if "epsilon" in single else DEFAULT_EPSILON,
+        epsilon=epsilon,
         examples=tuple(examples),
         warnings=tuple(_joined_symbols(line, blocks.children)),
     )
@@ -86,6 +104,8 @@ def _joined_symbols(line: Line, blocks: Sequence[Node]) -> Iterator[Diagnostic]:
 
 
 def _explain(line: Line, mistake: Span) -> str | None:
+    if line.first_word() != "strings":
+        return None
     if line.text[mistake.column - 1 :].startswith("-"):
         return "an exponent is a sum, with no minus; write 'a^n b^(n + 1)' for 'a^(n - 1) b^n'"
     if "where" in line.text[: mistake.column]:

@@ -23,7 +23,7 @@ _READERS: dict[str, Callable[[Sequence[Line]], Spec]] = {
 _OTHER_FORMATS = (
     "or, for a file from JFLAP, turingmachine.io, Morphett's simulator or "
     "turingmachinesimulator.com, give --format jflap, yaml, morphett or ugarte; "
-    "or, for a 0-1 program, --format mps, lp, opb or cnf"
+    "or --format lark, openfst or dot; or, for a 0-1 program, --format mps, lp, opb or cnf"
 )
 
 

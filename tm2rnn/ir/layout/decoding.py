@@ -21,6 +21,7 @@ class Decoded:
     state: str | Invalid | None
     rule: str | Invalid | None
     stores: Mapping[str, Contents | Invalid]
+    omits_rule: bool
 
     def first_fault(self) -> tuple[str, Invalid] | None:
         parts = [("state", self.state), ("rule", self.rule), *self.stores.items()]
@@ -57,7 +58,7 @@ class _Indicators(Generic[Key]):
 
 class Decoder(Generic[Key]):
     def __init__(self, layout: Layout[Key]) -> None:
-        self._stores = layout.stores
+        self._stores, self._omits_rule = layout.stores, layout.omits_rules
         self._no_state = None if layout.mode is InputMode.REALTIME else Invalid("no state")
         self._states = _Indicators(layout.states)
         self._rules = _Indicators(layout.rules)
@@ -70,4 +71,5 @@ class Decoder(Generic[Key]):
             self._no_state if state is None else state,
             self._rules.which(values),
             {store.name: store.decode(held) for store in self._stores},
+            self._omits_rule,
         )

@@ -96,6 +96,11 @@ class Layout(Generic[Key]):
         return combine(((-1, form) for form in self.states.values()), 1)
 
     @property
+    def omits_rules(self) -> bool:
+        """The rules of a finite automaton may share neurons, and then have no forms."""
+        return self.mode is InputMode.REALTIME and not (self.stores or self.rules)
+
+    @property
     def input_is_count(self) -> bool:
         return self.input_store is not None and not self.input_store.kind.has_symbols
 

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 from tm2rnn.core.exact import Rational
+from tm2rnn.core.inputs import Input
 from tm2rnn.core.ranges import Ranges, below, contains
 from tm2rnn.core.stores import StoreKind
 from tm2rnn.ir.certificate import Phase
@@ -164,6 +165,8 @@ class StackMachine:
     input: str | None = None
     output: str | None = None
     undefined_in: Sequence[str] = ()
+    preloaded: Mapping[str, Input] = field(default_factory=dict)
+    """What other tapes start with. Unlike the input, it is fixed when the machine is lowered."""
     phases: Mapping[str, Phase] = field(default_factory=dict)
     """The states that were added to load a streamed input, each with its phase."""
     # For a realtime one, in which every transition reads a token:

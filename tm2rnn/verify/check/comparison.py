@@ -86,7 +86,7 @@ def compare_configurations(
         return Difference("state", _state(expected.state), _state(found.state))
     if difference := compare_stores(machine, expected.stores, found.stores):
         return difference
-    if found.rule != expected.rule:
+    if found.rule != expected.rule and not (isinstance(found, Decoded) and found.omits_rule):
         return Difference("rule", _rule(expected.rule), _rule(found.rule))
     return None
 

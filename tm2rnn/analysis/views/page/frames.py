@@ -165,6 +165,8 @@ class Recorder:
                 frame[part] = _name(shown, names)
                 if decoded != shown or isinstance(decoded, Invalid):
                     frame[f"{part}Fault"] = _name(decoded, names) or f"no {part}"
+        if correct and found.omits_rule:
+            frame["rule"] = correct.rule and label(correct.rule, _RULE_WIDTH)
         if correct and self._automaton:
             frame |= self._nearby_rules(self._automaton, correct)
         return frame

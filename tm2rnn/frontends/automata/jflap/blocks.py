@@ -69,8 +69,7 @@ def flatten(
     for path, reads, branch, target in found:
         flat = replace(branch.transition, state=names[path], reads=reads, target=names[target])
         branches.append(branch._replace(transition=flat))
-    final = [state.name for state in top.states if state.is_final]
-    return FlatMachine(top.initial.name, list(names.values()), final, branches)
+    return FlatMachine(top.initial.name, list(names.values()), top.final, branches)
 
 
 def _names(paths: Sequence[_Path]) -> dict[_Path, str]:
@@ -97,7 +96,7 @@ class _Blocks:
         self._work = 0
 
     def leaving(self, path: _Path) -> Iterator[tuple[Pattern, Branch, _Path]]:
-        """Disjoint patterns, each with its branch and target. Inner states take precedence."""
+        """Patterns, each with its branch and target. Inner states take precedence."""
         while inside := self._inside(path):
             path = (*path, inside.initial)
         taken: list[Pattern] = []

@@ -1,11 +1,11 @@
 """The states and transitions that every kind of JFLAP machine has."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tm2rnn.core import limits
-from tm2rnn.core.errors import Diagnostic, Located, SpecError, located
+from tm2rnn.core.errors import Diagnostic, Located, Span, SpecError, located
 from tm2rnn.core.names import cite, unused_name
 from tm2rnn.frontends.automata.jflap.xml_nodes import Element
 
@@ -17,11 +17,8 @@ class State:
     name: Located
     """Unique within its graph, which JFLAP's own names need not be."""
     element: Element
+    is_final: bool
     leaving: list["Edge"] = field(default_factory=list, repr=False)
-
-    @property
-    def is_final(self) -> bool:
-        return self.element.first("final") is not None
 
 
 class Edge(NamedTuple):
@@ -34,13 +31,43 @@ class Graph(NamedTuple):
     states: Sequence[State]
     initial: State
     edges: Sequence[Edge]
+    span: Span
+
+    @property
+    def final(self) -> list[str]:
+        return [state.name for state in self.states if state.is_final]
+
+
+class StateTag(NamedTuple):
+    """What a file says of one state."""
+
+    element: Element
+    id: str
+    is_initial: bool
+    is_final: bool
 
 
 def read_graph(parent: Element) -> Graph:
+    """As versions 4 to 7 lay it out."""
+    tags = [
+        StateTag(
+            x, x.attributes.get("id", "").strip(), bool(x.first("initial")), bool(x.first("final"))
+        )
+        for x in parent.all(*STATE_TAGS)
+    ]
+    return make_graph(parent, tags, parent.all("transition"), lambda end: end.text.strip())
+
+
+def make_graph(
+    parent: Element,
+    tags: Sequence[StateTag],
+    transitions: Sequence[Element],
+    id_of: Callable[[Element], str],
+) -> Graph:
+    """`id_of` reads a transition's <from> or <to>."""
     states: dict[str, State] = {}
     names: set[str] = set()
-    for element in parent.all(*STATE_TAGS):
-        number = element.attributes.get("id", "").strip()
+    for element, number, _, is_final in tags:
         if not number or number in states:
             message = f"there is already a state with id {cite(number)}"
             hint = "give each state an id of its own"
@@ -48,27 +75,27 @@ def read_graph(parent: Element) -> Graph:
         name = element.text_of("name") or element.attributes.get("name") or f"q{number}"
         name = unused_name(f"{name}_{number}" if name in names else name, names)
         names.add(name)
-        states[number] = State(located(name, element.span), element)
+        states[number] = State(located(name, element.span), element, is_final)
 
     def end(transition: Element, tag: str) -> State:
-        if (number := transition.text_of(tag).strip()) in states:
+        element = transition.last(tag)
+        if (number := id_of(element) if element else "") in states:
             return states[number]
         message = f"no state has the id {cite(number)}" if number else f"there is no <{tag}> here"
         hint = "a transition's <from> and <to> each hold the id of a state"
-        raise SpecError(message, (transition.last(tag) or transition).span, hint)
+        raise SpecError(message, (element or transition).span, hint)
 
-    transitions = parent.all("transition")
     if len(transitions) > limits.RULES:
         message = f"{len(transitions):,} transitions are past the limit of {limits.RULES:,}"
         raise SpecError(message, transitions[limits.RULES].span)
     edges = [Edge(end(each, "from"), end(each, "to"), each) for each in transitions]
     for edge in edges:
         edge.source.leaving.append(edge)
-    return Graph(list(states.values()), _initial(parent, list(states.values())), edges)
+    initial = _initial(parent, [states[tag.id] for tag in tags if tag.is_initial])
+    return Graph(list(states.values()), initial, edges, parent.span)
 
 
-def _initial(parent: Element, states: Sequence[State]) -> State:
-    initial = [state for state in states if state.element.first("initial")]
+def _initial(parent: Element, initial: Sequence[State]) -> State:
     if not initial:
         hint = "in JFLAP, right-click a state and choose Initial"
         raise SpecError("this machine has no initial state", parent.span, hint)

@@ -27,6 +27,11 @@ _MISTAKES = [
         (r"\s", "a space is a symbol like any other, so remove it unless it is meant"),
     ]
 ]
+_GRAMMAR_MISTAKES = [
+    _MISTAKES[0],
+    (re.compile(r"\w\s*\|\s*\w"), "write one production for each alternative"),
+    _MISTAKES[-1],
+]
 # Textbooks' blanks. The last two look like JFLAP's own, but are other characters.
 _OTHER_BLANKS = frozenset("_ B#Δλε␣⊔☐◻")
 
@@ -42,6 +47,19 @@ def _word_warning(label: Element) -> Iterator[Diagnostic]:
             what = f"a word of {counted(len(text), 'symbol')}, one after another"
         message = f"JFLAP {_VERBS[label.tag]} {cite(text)} as {what}"
         yield Diagnostic("warning", message, label.span, hint)
+
+
+def read_warnings(graph: Graph) -> Iterator[Diagnostic]:
+    labels = (label for edge in graph.edges for label in edge.element.all("read"))
+    return (warning for label in labels for warning in _word_warning(label))
+
+
+def production_warning(production: Element) -> Iterator[Diagnostic]:
+    for side in production.all("left", "right"):
+        if found := next(((x, y) for x, y in _GRAMMAR_MISTAKES if x.search(side.text)), None):
+            message = f"JFLAP reads every character of {cite(side.text)} as a symbol"
+            yield Diagnostic("warning", message, side.span, found[1])
+            return
 
 
 def finite_automaton_warnings(graph: Graph) -> Iterator[Diagnostic]:

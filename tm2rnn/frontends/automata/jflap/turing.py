@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from typing import Any
 
 from tm2rnn.core import limits
 from tm2rnn.core.errors import Diagnostic, SpecError
@@ -10,7 +11,8 @@ from tm2rnn.frontends.automata.jflap.blocks import Branch, flatten
 from tm2rnn.frontends.automata.jflap.graph import Edge, State
 from tm2rnn.frontends.automata.jflap.labels import blank_warning, line_break_warning
 from tm2rnn.frontends.automata.jflap.xml_nodes import Element
-from tm2rnn.frontends.automata.symbol_sets import ANYTHING, Pattern, SymbolSet, first_overlap, only
+from tm2rnn.frontends.automata.nondeterminism import build_turing, first_fork
+from tm2rnn.frontends.automata.symbol_sets import ANYTHING, SymbolSet, only
 from tm2rnn.frontends.automata.turing_table import (
     SPACE_IS_A_SYMBOL,
     Direction,
@@ -19,38 +21,57 @@ from tm2rnn.frontends.automata.turing_table import (
     check_part_count,
     first_few,
 )
+from tm2rnn.frontends.text import SourceText
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Guard, Stack
 
-_BLANK, _WILDCARD = "□", "~"
+BLANK, _WILDCARD = "□", "~"
 _DIRECTIONS: Mapping[str, Direction] = {"L": "left", "R": "right", "S": None}
 
 
-def read_turing(root: Element, automaton: Element, name: str) -> Machine:
-    reader = _BranchReader(_count_tapes(root))
+def read_turing(root: Element, source: SourceText) -> Machine:
+    reader = _BranchReader(count_tapes(root))
     edges = sum(element.tag == "transition" for element in root.descendants())
     check_part_count(3 * reader.tapes * edges, root.span)
-    flat = flatten(root, automaton, reader.branches)
+    flat = flatten(root, root.first("automaton") or root, reader.branches)
     values: dict[str, dict[str, None]] = {}
     for transition, _, variable in flat.branches:
         if variable is not None:
             values.setdefault(variable, {}).update(dict.fromkeys(transition.reads[0].named))
-    warnings = [*line_break_warning(root), *blank_warning(root, _BLANK), *reader.warnings]
-    return build_machine(
-        name,
-        _with_variables(flat.branches, values),
-        start=flat.start,
-        blank=_BLANK,
-        tapes=reader.tapes,
-        states=flat.states,
-        accept=flat.final,
-        stores=[Stack(_stack_of(variable), tuple(held)) for variable, held in values.items()],
-        notation=SPACE_IS_A_SYMBOL,
-        warnings=first_few(warnings),
-    )
+    warnings = [*line_break_warning(root), *blank_warning(root, BLANK), *reader.warnings]
+    transitions = [branch.transition for branch in flat.branches]
+    accept = flat.states if source.options.accept_by == "halting" else flat.final
+    shared: dict[str, Any] = {
+        "start": flat.start,
+        "blank": BLANK,
+        "tapes": reader.tapes,
+        "states": flat.states,
+        "accept": accept,
+        "notation": SPACE_IS_A_SYMBOL,
+        "warnings": first_few(warnings),
+    }
+    if not values:
+        return build_turing(source.machine_name, transitions, **shared)
+    if fork := first_fork(_distinguished(flat.branches)):
+        raise SpecError(
+            f"state {cite(fork[0].state)} has two transitions that can both apply, "
+            "and a nondeterministic machine cannot have variables",
+            fork[1].span,
+            "remove one, or narrow what it reads; '~' and '!' do not give way to other reads",
+            Diagnostic("note", f"the other leads to {cite(fork[0].target)}", fork[0].span),
+        )
+    stacks = [Stack(_stack_of(variable), tuple(held)) for variable, held in values.items()]
+    table = _with_variables(flat.branches, values)
+    return build_machine(source.machine_name, table, stores=stacks, **shared)
 
 
-def _count_tapes(root: Element) -> int:
+def _distinguished(branches: Iterable[Branch]) -> Iterator[Transition]:
+    """The transitions, made to differ wherever they set different variables."""
+    for transition, _, variable in branches:
+        yield replace(transition, actions=(Action("pop", variable or ""),))
+
+
+def count_tapes(root: Element) -> int:
     element = root.last("tapes")
     return _tape_number(element.text, limits.STORES, element) if element else 1
 
@@ -70,18 +91,7 @@ class _BranchReader:
         self._has_variables = False
 
     def branches(self, state: State) -> list[Branch]:
-        """A state's transitions, which may repeat but not otherwise overlap."""
-        branches = list(dict.fromkeys(map(self._branch, state.leaving)))
-        if overlap := first_overlap([branch.transition.reads for branch in branches]):
-            first, second = (branches[at].transition for at in overlap)
-            raise SpecError(
-                f"this machine is nondeterministic: state {cite(state.name)} has two transitions "
-                f"that both apply {_common_case(first.reads, second.reads)}",
-                second.span,
-                "remove one, or narrow what it reads; '~' and '!' do not give way to other reads",
-                Diagnostic("note", f"the other leads to {cite(first.target)}", first.span),
-            )
-        return branches
+        return list(dict.fromkeys(map(self._branch, state.leaving)))
 
     def _branch(self, edge: Edge) -> Branch:
         source, target, element = edge
@@ -91,7 +101,7 @@ class _BranchReader:
             moves = self._block_moves(element)
         else:
             writes = tuple(map(_write, self._by_tape(element, "write")))
-            moves = tuple(map(_move, self._by_tape(element, "move")))
+            moves = tuple(map(direction, self._by_tape(element, "move")))
         pattern = tuple(symbols for symbols, _ in reads)
         transition = Transition(source.name, pattern, writes, moves, target.name, element.span)
         return Branch(transition, target, variable=reads[0][1])
@@ -115,7 +125,7 @@ class _BranchReader:
     def _read(self, element: Element) -> tuple[SymbolSet, str | None]:
         """The symbols that a <read> matches, and the variable that it sets, if any."""
         if not (text := element.text):
-            return only(_BLANK), None
+            return only(BLANK), None
         if len(text) > 1 and not (text.startswith("!") or "}" in text):
             hint = (
                 "draw a transition for each symbol; JFLAP also allows ~ for anything, "
@@ -125,7 +135,7 @@ class _BranchReader:
         if self.tapes == 1 and text.startswith("!") and "}" not in text[2:]:
             if len(text) > 2:
                 self._warn(f"JFLAP reads {cite(text)} as {cite(text[:2])}", element)
-            return ~only(text[1:2] or _BLANK), None
+            return ~only(text[1:2] or BLANK), None
         if self.tapes == 1 and len(text) > 1:
             return self._assignment(element)
         if len(text) > 1:
@@ -158,23 +168,13 @@ def _write(element: Element) -> str | None:
     if len(text := element.text) > 1:
         hint = "leave it empty for a blank, or write ~ to keep the symbol"
         raise SpecError(f"a write is one character, not {cite(text)}", element.span, hint)
-    return None if text == _WILDCARD else text or _BLANK
+    return None if text == _WILDCARD else text or BLANK
 
 
-def _move(element: Element) -> Direction:
+def direction(element: Element) -> Direction:
     if (text := element.text.strip() or "R") not in _DIRECTIONS:
         raise SpecError(f"{cite(text)} is no move", element.span, "write L, R or S")
     return _DIRECTIONS[text]
-
-
-def _common_case(first: Pattern, second: Pattern) -> str:
-    def describe(shared: SymbolSet) -> str:
-        if shared.is_negated:
-            return "any other symbol" if shared.named else "any symbol"
-        return "a blank" if shared.named[0] == _BLANK else cite(shared.named[0])
-
-    cells = [describe(one & other) for one, other in zip(first, second, strict=True)]
-    return f"to {cells[0]}" if len(cells) == 1 else f"to ({', '.join(cells)})"
 
 
 def _stack_of(variable: str) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from tm2rnn.core.affine import Affine
+from tm2rnn.core.affine import Affine, total
+from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.jit import words
 from tm2rnn.core.stores import StoreKind
 from tm2rnn.ir.layout.encodings.positional import POSITIONAL, Positional
@@ -61,7 +62,12 @@ class ReadOuts:
         self.forms = [form or Affine({}) for form in leading]
         compared = layout if assembly else None
         states = self._append(compared.states if compared else {})
+        rule_names = assembly.rule_names if assembly else ()
         self.rule_rows = self._append(compared.rules if compared else {})
+        if compared and compared.omits_rules:
+            # Some rule has fired whenever there is a state, so that one form stands for them all.
+            (row,) = self._append({"": total(compared.states.values())}).values()
+            self.rule_rows = dict.fromkeys([BOUNDARY, *filter(None, rule_names)], row)
         numbers = self._numbers(assembly, compared.stores if compared else ())
         limits = []
         for store in layout.stores if layout and layout.bounds else ():
@@ -69,7 +75,6 @@ class ReadOuts:
             self.forms += store.lengths
             limits += [min(layout.limit_of(store), LARGEST_COUNT)] * len(store.lengths)
         self.forms += answers
-        rule_names = assembly.rule_names if assembly else ()
         self.plan = Plan(
             state_rows=words(
                 [states[each] for each in assembly.machine.states] if assembly else []

@@ -48,6 +48,7 @@ class _Automaton:
             state: [(machine.rule_names[at], machine.rules[at]) for at in indices]
             for state, indices in rules_by_state(machine).items()
         }
+        self.omits_rules = layout.omits_rules
         self.stores: dict[str, SymbolicStore] = {}
         self.tracks: list[Track] = []
         self.read_outs: dict[ReadOut, Affine[int]] = {
@@ -167,7 +168,9 @@ class RealtimeSemantics(RecognizerSemantics):
         values = self._automaton.numbers(memory)
         state, rule = self._read(control, memory)
         if state is not None:
-            values |= {("state", state): _ON, ("rule", rule): _ON}
+            values["state", state] = _ON
+            if not self._automaton.omits_rules:
+                values["rule", rule] = _ON
             if self._first_holding(self._accept.get(state, ()), memory):
                 values[ACCEPT] = _ON
             if clause := self._first_holding(self._emit.get(state, ()), memory):

@@ -199,6 +199,8 @@ class Semantics:
             )
 
     def is_claimed(self, phase: Phase, name: ReadOut) -> bool:
+        if name[0] == "rule" and self._layout.omits_rules:
+            return False
         if phase is Phase.LIVE or name == OVERFLOW:
             return True
         if phase in OVERFLOWED or isinstance(self._spec, Machine):
