@@ -1,7 +1,7 @@
-"""Times reading and compiling other simulators' files, and prints a Markdown table.
+"""Times reading and compiling other tools' files, and prints a Markdown table.
 
-TM2RNN_CORPUS names a folder whose machines/expected.json lists the files. Each time is that of a
-whole `tm2rnn compile`, from the start of its process.
+TM2RNN_CORPUS names a folder in which machines/expected.json and automata/expected.json list the
+files. Each time is that of a whole `tm2rnn compile`, from the start of its process.
 """
 
 import json
@@ -9,11 +9,12 @@ import os
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 from string import ascii_lowercase
 
 from common import command, print_heading, print_row
 
-TARGET_SECONDS = 5
+TARGET_SECONDS, TARGET_PER_ARC = 5, 0.2
 TAPES, SYMBOLS = 5, ascii_lowercase[:20]
 
 
@@ -46,13 +47,20 @@ def copier():
 def main():
     if "TM2RNN_CORPUS" not in os.environ:
         sys.exit("set TM2RNN_CORPUS to a folder with machines/expected.json")
-    corpus = Path(os.environ["TM2RNN_CORPUS"], "machines")
-    entries = json.loads((corpus / "expected.json").read_text("utf-8"))
-    rows = {entry["file"]: compiled(corpus / entry["file"]) for entry in entries}
+    corpus = Path(os.environ["TM2RNN_CORPUS"])
+    rows, per_arc = {}, []
+    for folder in ("machines", "automata"):
+        for entry in json.loads((corpus / folder / "expected.json").read_text("utf-8")):
+            _, sizes = rows[entry["file"]] = compiled(corpus / folder / entry["file"])
+            if entry["file"].endswith(".att"):
+                per_arc.append(sizes["neurons"] / entry["arcs"])
+    rows["sample:json"] = compiled("sample:json")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "copier.jff")
         path.write_text(copier(), "utf-8")
         rows[f"{TAPES} tapes over {len(SYMBOLS)} symbols, with wildcards"] = compiled(path)
+        Path(folder, "blow-up.lang").write_text('language l\nreads a b\nmatches ".*a.{40}"')
+        rows[".*a.{40}"] = compiled(Path(folder, "blow-up.lang"))
 
     print_heading("File", "Seconds", "Neurons", "Non-zero weights")
     for name, (seconds, sizes) in rows.items():
@@ -60,7 +68,8 @@ def main():
         print_row(name, f"{seconds:.2f}", *size)
     slowest = max(seconds for seconds, _ in rows.values())
     print(f"\nThe slowest took {slowest:.2f} s; the target is under {TARGET_SECONDS} s.")
-    sys.exit(slowest >= TARGET_SECONDS)
+    print(f"Neurons for each arc: median {median(per_arc):.3f}; the target is {TARGET_PER_ARC}.")
+    sys.exit(slowest >= TARGET_SECONDS or median(per_arc) > TARGET_PER_ARC)
 
 
 if __name__ == "__main__":

@@ -31,6 +31,9 @@ def test_examples(page, cli, proved_exports):
                 assert cli(*shlex.split(command)).out == output
         elif kind == "morphett":
             Path("flip.txt").write_text(text)
+        elif kind == "lark":
+            page_text = (ROOT / page).read_text("utf-8")
+            Path(re.search(r"`(\w+\.lark)`", page_text)[1]).write_text(text)
         elif text.startswith(("machine", "realtime", "language", "network")):
             spec = tm2rnn.parse(text)
             Path(spec.name + (".lang" if text.startswith("language") else ".tm")).write_text(text)

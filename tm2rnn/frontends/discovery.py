@@ -14,7 +14,7 @@ from tm2rnn.specs.machine import Machine
 
 _OPENING_CHARACTERS = 2**16
 # Most files with these suffixes are not machines, so the text must show that one is.
-_GENERAL_SUFFIXES = (".yaml", ".yml")
+_GENERAL_SUFFIXES = (".yaml", ".yml", ".dot", ".gv")
 
 
 class ListedMachine(Line):

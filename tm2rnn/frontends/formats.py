@@ -86,6 +86,7 @@ FRONTENDS = [
         detection.DOT.match,
         _lazy("automata.dot"),
         {STARTLESS_FILES: None},
+        marker=re.compile("doublecircle|peripheries"),
         reads_accept_option=True,
     ),
     Frontend(
