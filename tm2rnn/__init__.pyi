@@ -1,6 +1,7 @@
 """The public names, and where each is defined. `__init__.py` reads this list at run time."""
 
 from . import strategies as strategies
+from .analysis.auditing.api import audit as audit
 from .analysis.comparison.api import compare as compare
 from .analysis.evaluation.api import evaluate as evaluate
 from .analysis.views.api import show as show

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import tm2rnn
 from tm2rnn.cli.options import option
@@ -46,14 +46,33 @@ def _read_options(
     """Never called: `takes_specs` copies its parameters."""
 
 
+_model_option = partial(option, section="Reading a trained model")
+
+
+def _model_options(
+    *,
+    tokens: str | None = _model_option(
+        "--tokens SYMBOLS", "In the order of its inputs, as 'a b' or 'a b $'."
+    ),
+    cell: Literal["relu", "tanh", "lstm", "gru"] | None = _model_option(
+        "--cell", "For a plain RNN, whose weights do not tell."
+    ),
+    accept_class: int | None = _model_option(
+        "--accept-class K", "The output that means 'member'.", unset="1, of two"
+    ),
+) -> None:
+    """Never called: `takes_models` copies its parameters."""
+
+
 @dataclass(frozen=True)
 class Loader:
     """Loads specs and saved networks with a command's options, and prints their warnings."""
 
     options: ReadKeywords
+    model_options: dict[str, Any]
 
     def __call__(self, name: str) -> "Loaded":
-        return _print_warnings(tm2rnn.load(name, **self.options))
+        return _print_warnings(tm2rnn.load(name, **self.model_options, **self.options))
 
     def spec(self, name: str) -> "Spec":
         """Refuses a saved network."""
@@ -76,17 +95,25 @@ def _print_warnings(loaded: "Loaded") -> "Loaded":
     return loaded
 
 
-def takes_specs(command: Callable[..., None]) -> Callable[..., None]:
+def takes_models(command: Callable[..., None]) -> Callable[..., None]:
+    """As `takes_specs`, with the options for reading a trained model too."""
+    return takes_specs(command, or_models=True)
+
+
+def takes_specs(command: Callable[..., None], or_models: bool = False) -> Callable[..., None]:
     """Adds the options for reading a SPEC to a command, which gets them as `load: Loader`."""
     added = inspect.signature(_read_options).parameters
+    of_models = inspect.signature(_model_options).parameters if or_models else {}
     own = [each for each in inspect.signature(command).parameters.values() if each.name != "load"]
 
     @wraps(command)
     def with_options(**arguments: Any) -> None:
         options: Any = {name: arguments.pop(name) for name in added}
-        command(**arguments, load=Loader(options | {"accept": options["accept"] or None}))
+        options["accept"] = options["accept"] or None
+        load = Loader(options, {name: arguments.pop(name) for name in of_models})
+        command(**arguments, load=load)
 
-    signature = inspect.Signature([*own, *added.values()])
+    signature = inspect.Signature([*own, *of_models.values(), *added.values()])
     with_options.__signature__ = signature  # type: ignore[attr-defined]
     with_options.__annotations__ = {
         name: parameter.annotation for name, parameter in signature.parameters.items()

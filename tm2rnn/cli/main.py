@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from tm2rnn.cli.commands import (
+    audit,
     check,
     compare,
     compile,
@@ -50,7 +51,7 @@ _SECTIONS = {
         specs.samples,
     ),
     "A network as a distribution": (weighted.score, weighted.sample, weighted.best, weighted.mass),
-    "Judge machines and models": (compare.compare, dataset.dataset, entropy.entropy),
+    "Judge machines and models": (compare.compare, audit.audit, dataset.dataset, entropy.entropy),
     "Instances with known answers": (instances.reduce, instances.generate, instances.grade),
 }
 

@@ -28,7 +28,8 @@ _BINARY_FORMATS = [
     (
         ".safetensors .onnx .npz .npy .pt .pth .ckpt .h5 .keras .gguf .pkl .pickle",
         "a file of float weights, which tm2rnn does not read here",
-        "give a spec, or a network that 'tm2rnn compile -o' or 'tm2rnn export' wrote",
+        "give a spec, or a network that 'tm2rnn compile -o' or 'tm2rnn export' wrote; "
+        "for a trained model, see 'tm2rnn audit'",
     ),
     (".zip .tar .tgz .7z .rar .zst .lzma .jar", "an archive", "unpack it first"),
     (".png .jpg .jpeg .gif .pdf", "a picture or a PDF", "give the file that it was made from"),

@@ -195,6 +195,17 @@ def read_symbols(
     )
 
 
+def listed_symbols(alphabet: InputLike, what: str = "the alphabet") -> list[str]:
+    """In text each character is a symbol, unless spaces separate the symbols."""
+    if isinstance(alphabet, str):
+        words = alphabet.split()
+        alphabet = words if " " in alphabet else list("".join(words))
+    symbols = list(alphabet) if isinstance(alphabet, Sequence) else []
+    if not symbols or not all(isinstance(symbol, str) and symbol for symbol in symbols):
+        raise InputError(f"{what} must be one or more symbols", hint='such as "01" or "a b"')
+    return symbols
+
+
 def has_long_symbol(alphabet: Sequence[str]) -> bool:
     return max(map(len, alphabet), default=0) > 1
 

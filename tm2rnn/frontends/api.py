@@ -6,6 +6,7 @@ from typing import Unpack
 
 from tm2rnn.core.display import Tabulated
 from tm2rnn.core.files import PathLike, remembering_inputs
+from tm2rnn.core.inputs import InputLike
 from tm2rnn.core.notebook import source_html
 from tm2rnn.frontends.formats import SPEC_SUFFIXES
 from tm2rnn.frontends.options import ReadKeywords, ReadOptions
@@ -15,14 +16,30 @@ from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, require_spec
 
 
-def load(source: PathLike, **options: Unpack[ReadKeywords]) -> Spec | Network:
+def load(
+    source: PathLike,
+    *,
+    tokens: InputLike | None = None,
+    cell: str | None = None,
+    accept_class: int | None = None,
+    **options: Unpack[ReadKeywords],
+) -> Spec | Network:
     """Read a spec in any format, a saved or exported network, a bbchallenge string or a sample.
 
     `format` overrides what the file looks like. `start` is for Morphett's files and DOT,
     `one_way_tape` for Morphett's, `accept_by` for JFLAP's pushdown automata and Turing machines,
     and `objective_bound` for a program's objective, which it makes a last row; with any other file
     they are an error. `accept` names the accepting states of a machine that has none.
+
+    With `tokens`, the source is a trained ReLU RNN of one layer. `audit` explains that option,
+    `cell` and `accept_class`.
     """
+    if (tokens, cell, accept_class) != (None, None, None):
+        from tm2rnn.frontends.trained.network import exact_network
+        from tm2rnn.frontends.trained.reading import ModelOptions, read_model
+
+        ReadOptions(**options).require_none("a trained model has no use for them")
+        return exact_network(read_model(source, ModelOptions(tokens, cell, accept_class)))
     return read_source(source, options=ReadOptions(**options)).strict().load()
 
 
@@ -57,9 +74,11 @@ def convert(
         ReadOptions(**options).require_none("this spec has been read already")
         text = str(require_spec(source))
     if output is not None:
-        from tm2rnn.frontends.saving import save_conversion
+        from tm2rnn.frontends.saving import spec_output
 
-        save_conversion(text.encode(), output, force)
+        file = spec_output(output, force, text.encode())
+        file.write(text.encode())
+        file.stamp()
     return ConvertResult(text)
 
 

@@ -4,49 +4,45 @@ A float is an exact binary fraction, so the network has exactly the weights in t
 they have been pruned or quantised since.
 """
 
-import io
 import json
-import zipfile
-import zlib
 from collections.abc import Callable, Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError, NetworkError
 from tm2rnn.core.exact import Rational, parse_number
 from tm2rnn.core.extras import require_extra
-from tm2rnn.core.files import ending_of, note_input, trying_to
+from tm2rnn.core.files import ending_of
 from tm2rnn.core.floats import FloatType, float_type
 from tm2rnn.core.names import cite
+from tm2rnn.frontends.trained.array_files import (
+    Arrays,
+    Contents,
+    read_bytes,
+    read_npz,
+    read_safetensors,
+)
 from tm2rnn.ir.network import export_format as names, schema
-
-_Arrays: TypeAlias = Mapping[str, NDArray[Any]]
-_Contents: TypeAlias = tuple[_Arrays, Mapping[str, str]]
 
 # The keys of the metadata that a network file has too, and the others that are needed.
 _KEPT = ("name", "alphabet", "neurons", "weighted", "notation", "ruled_out", "layout")
 _READ = ("version", "cell", "probes", "exact_logits")
-_SAFETENSORS_TYPES = {"F16": "float16", "BF16": "bfloat16", "F32": "float32", "F64": "float64"}
 _ONNX_NAMES = {"W": names.W, "U": names.U, "b": names.B, "b_hh": names.B_HH, "h0": names.H0}
 
 
 def network_text(path: str) -> str:
-    note_input(path)
-    with trying_to("read", path), open(path, "rb") as file:
-        data = file.read(limits.EXPORT_BYTES + 1)
-    if len(data) > limits.EXPORT_BYTES:
-        raise InputError(f"{path} is past the limit of {limits.EXPORT_BYTES // limits.MIB:,} MiB")
+    data = read_bytes(path)
     try:
         arrays, texts = _READERS[ending_of(path)](data)
         mark = texts.get(names.FORMAT_KEY_OF_SAFETENSORS, texts.get("format"))
         if mark != json.dumps(names.FORMAT):
             raise NetworkError(
                 f"{path} is a file of float weights, but has not the metadata of a tm2rnn export",
-                hint="if you edited an export, save it with the metadata that it had",
+                hint="if you edited an export, save it with the metadata that it had; "
+                "for a trained model, see 'audit', or give --tokens and --cell relu",
             )
         fields = {key: json.loads(texts[key]) for key in (*_KEPT, *_READ) if key in texts}
         _require_readable(path, fields)
@@ -69,11 +65,12 @@ def _require_readable(path: str, fields: Mapping[str, Any]) -> None:
     if (cell := fields.get("cell", "relu")) != "relu":
         raise NetworkError(
             f"{path} is for the cell {cite(cell)}, and only a ReLU network can be run exactly",
-            hint="compile its spec with --robust and the same --cells, for the same gates in ReLU",
+            hint="compile its spec with --robust and the same --cells, for the same gates in ReLU; "
+            "or 'audit' it",
         )
 
 
-def _network_data(path: str, arrays: _Arrays, fields: Mapping[str, Any]) -> dict[str, Any]:
+def _network_data(path: str, arrays: Arrays, fields: Mapping[str, Any]) -> dict[str, Any]:
     neurons, tokens = len(fields["neurons"]), len(fields["alphabet"]) + 1
     if sum(map(np.count_nonzero, arrays.values())) > limits.LOADED_WEIGHTS:
         raise InputError(
@@ -128,36 +125,7 @@ def _restore_exact(logits: dict[tuple[int, ...], Rational], exact: Any, floats: 
                 logits[place] = number
 
 
-def _read_safetensors(data: bytes) -> _Contents:
-    from safetensors import SafetensorError, deserialize
-
-    try:
-        tensors = deserialize(data)
-    except SafetensorError as error:
-        raise ValueError(error) from None
-    arrays = {}
-    for name, each in tensors:
-        floats = float_type(_SAFETENSORS_TYPES.get(each["dtype"], each["dtype"]))
-        arrays[name] = np.frombuffer(each["data"], floats.in_numpy).reshape(each["shape"])
-    header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
-    return arrays, header.get("__metadata__") or {}
-
-
-def _read_npz(data: bytes) -> _Contents:
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > limits.EXPORT_BYTES:
-                raise ValueError(f"it unpacks to over {limits.EXPORT_BYTES // limits.MIB:,} MiB")
-        entries = dict(np.load(io.BytesIO(data), allow_pickle=False))
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-        raise ValueError(error) from None
-    texts = {
-        name: str(each) for name, each in entries.items() if np.asarray(each).dtype.kind == "U"
-    }
-    return {name: np.asarray(x) for name, x in entries.items() if name not in texts}, texts
-
-
-def _read_onnx(data: bytes) -> _Contents:
+def _read_onnx(data: bytes) -> Contents:
     """The graph's constants, under the names and in the shapes that the other formats use."""
     onnx = require_extra("onnx", "reading an ONNX export")
     from google.protobuf.message import DecodeError
@@ -187,8 +155,8 @@ def _read_onnx(data: bytes) -> _Contents:
     return arrays, texts
 
 
-_READERS: Mapping[str, Callable[[bytes], _Contents]] = {
-    ".safetensors": _read_safetensors,
-    ".npz": _read_npz,
+_READERS: Mapping[str, Callable[[bytes], Contents]] = {
+    ".safetensors": read_safetensors,
+    ".npz": read_npz,
     ".onnx": _read_onnx,
 }

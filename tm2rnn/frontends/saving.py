@@ -1,4 +1,4 @@
-"""Writes the output of `convert`, without replacing a file that someone has edited."""
+"""Where a spec may be written: never over a file that someone has edited."""
 
 from pathlib import Path
 
@@ -14,13 +14,15 @@ _OTHER_ENDINGS = {
 }
 
 
-def save_conversion(data: bytes, path: PathLike, force: bool) -> None:
+def spec_output(path: PathLike, force: bool, data: bytes | None = None) -> OutputFile:
+    """Call `stamp` after writing. A file that holds just `data` already may be replaced too."""
+
     def is_unedited(file: Path) -> bool:
-        is_same = file.stat().st_size == len(data) and file.read_bytes() == data
+        is_same = (
+            data is not None and file.stat().st_size == len(data) and file.read_bytes() == data
+        )
         return is_same or is_stamped(file)
 
     hint = f"end the name in one of {' '.join(SPEC_SUFFIXES)}"
-    refuse_endings(path, _OTHER_ENDINGS, "'convert' writes tm2rnn's own language", hint)
-    output = OutputFile(path, OutputKind("an unchanged conversion", is_unedited), force)
-    output.write(data)
-    output.stamp()
+    refuse_endings(path, _OTHER_ENDINGS, "this is written in tm2rnn's own language", hint)
+    return OutputFile(path, OutputKind("an unchanged conversion", is_unedited), force)

@@ -138,7 +138,7 @@ class Observer:
             notes.append("the input ended before the 'halt' probe fired")
         elif readouts.accept:
             level = readouts.accept.evaluate(hidden)
-            if (accepted := verdict_of(level)) is None:
+            if (accepted := readouts.verdict(level)) is None:
                 notes.append(f"the probe 'accept' is {abbreviate(level)}, which is neither 0 nor 1")
         return RunResult(**vars(last), outcome="halted", accepted=accepted, notes=notes)
 
@@ -173,11 +173,6 @@ def overflow_note(network: Network, hidden: Vector[int]) -> str:
     return (
         f"{store.kind} {cite(store.name)} passed its bound of {bound:,}; compile with more --cells"
     )
-
-
-def verdict_of(level: Rational) -> bool | None:
-    """The verdict for this value of the `accept` probe. Only 1 accepts, and only 0 rejects."""
-    return level == 1 if level in (0, 1) else None
 
 
 def output_of(symbols: Sequence[str], levels: Sequence[Rational]) -> str | None:

@@ -10,7 +10,8 @@ from tm2rnn.core.limits import PROOF_SECONDS
 from tm2rnn.core.outputs import OutputFile, OutputKind
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec
-from tm2rnn.targets.cells.layers import CellName, meanings_in
+from tm2rnn.ir.trained import Cell
+from tm2rnn.targets.cells.layers import meanings_in
 from tm2rnn.targets.formats.metadata import metadata
 from tm2rnn.targets.memory import room_for, too_large
 from tm2rnn.targets.precision.depth import ExportResult
@@ -32,7 +33,7 @@ def export(
     dtype: FloatName | None = None,
     cells: int | None = None,
     robust: bool = False,
-    cell: CellName = "relu",
+    cell: Cell = "relu",
     unbounded: bool = False,
     input: InputLike | None = None,
     head: int | None = None,
@@ -81,7 +82,7 @@ def to_torch(
     dtype: "FloatName | torch.dtype | None" = None,
     cells: int | None = None,
     robust: bool = False,
-    cell: CellName = "relu",
+    cell: Cell = "relu",
     unbounded: bool = False,
     input: InputLike | None = None,
     head: int | None = None,

@@ -13,7 +13,7 @@ from tm2rnn.core.inputs import InputLike, require_one_of
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network, starting_on
 from tm2rnn.runtime.results import Observer, Snapshot, overflow_note
-from tm2rnn.targets.cells.layers import SATURATING, CellName, require_gates
+from tm2rnn.targets.cells.layers import SATURATING, Cell, require_gates
 
 
 def encode(
@@ -22,14 +22,14 @@ def encode(
     *,
     head: int | None = None,
     dtype: FloatName | None = None,
-    cell: CellName = "relu",
+    cell: Cell = "relu",
 ) -> NDArray[Any]:
     """The h_0 that starts the network on this input, with one entry for each neuron.
 
     The type is by default the network's own, or float32. NumPy has no bfloat16, so float32 holds
     that too. An input that the type would round is refused.
     """
-    require_one_of(CellName, cell, "cell")
+    require_one_of(Cell, cell, "cell")
     bounds = _require_network(network).bounds
     floats = float_type(dtype or (bounds.dtype if bounds else "float32"))
     started = starting_on(network, input, head)

@@ -12,7 +12,8 @@ from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.layout.bounds import Bounds, choose_bounds
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, require_spec
-from tm2rnn.targets.cells.layers import CellName, StockLayer, stock_layer
+from tm2rnn.ir.trained import Cell
+from tm2rnn.targets.cells.layers import StockLayer, stock_layer
 from tm2rnn.targets.memory import describe_size, memory_bytes
 from tm2rnn.targets.precision.depth import describe_extent, keeps_its_bounds
 from tm2rnn.targets.tensors import first_rounded
@@ -26,7 +27,7 @@ def layer_for(
     dtype: object,
     cells: int | None,
     robust: bool,
-    cell: CellName,
+    cell: Cell,
     unbounded: bool,
     input: InputLike | None = None,
     head: int | None = None,
@@ -34,7 +35,7 @@ def layer_for(
     stream: bool = False,
 ) -> tuple[Network, StockLayer]:
     """The ReLU network, and the layer that is to be written."""
-    require_one_of(CellName, cell, "cell")
+    require_one_of(Cell, cell, "cell")
     robust = robust or cell != "relu"
     if unbounded and (cells is not None or robust):
         raise InputError(

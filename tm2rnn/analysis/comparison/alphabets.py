@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from tm2rnn.analysis.comparison.traits import traits_of
-from tm2rnn.core.errors import InputError
-from tm2rnn.core.inputs import InputLike, Word
+from tm2rnn.core.inputs import Word
 from tm2rnn.core.names import cite, listing
 from tm2rnn.ir.layout.model import StoreLayout
 from tm2rnn.ir.network.model import Network
@@ -24,17 +23,6 @@ def non_digit_blank(store: StoreLayout[int] | None) -> str | None:
 def with_common_blank(symbols: Iterable[str], store: StoreLayout[int] | None) -> Word:
     blank = non_digit_blank(store)
     return tuple(BLANK if symbol == blank else symbol for symbol in symbols)
-
-
-def given_alphabet(alphabet: InputLike) -> list[str]:
-    """In text each character is a symbol, unless spaces separate the symbols."""
-    if isinstance(alphabet, str):
-        words = alphabet.split()
-        alphabet = words if " " in alphabet else list("".join(words))
-    symbols = list(alphabet) if isinstance(alphabet, Sequence) else []
-    if not symbols or not all(isinstance(symbol, str) and symbol for symbol in symbols):
-        raise InputError("the alphabet must be one or more symbols", hint='such as "01" or "a b"')
-    return list(dict.fromkeys(symbols))
 
 
 def default_alphabet(reference: Spec | Network, network: Network) -> tuple[list[str], list[str]]:

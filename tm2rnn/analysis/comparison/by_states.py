@@ -24,7 +24,7 @@ from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
 from tm2rnn.core.inputs import Word
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.progress import Progress
-from tm2rnn.runtime.results import output_of, verdict_of
+from tm2rnn.runtime.results import output_of
 from tm2rnn.runtime.state_graph import State, StateGraph
 
 _Pair: TypeAlias = tuple[State | None, State | None]
@@ -52,7 +52,7 @@ class Walker:
             return False if self.on_verdicts else NoAnswer.UNKNOWN_SYMBOL
         if not self.on_verdicts:
             return output_of(self._outputs, state.read_outs)
-        verdict = verdict_of(state.read_outs[0])
+        verdict = self.network.readouts.verdict(state.read_outs[0])
         self.has_accepted |= verdict is True
         return NoAnswer.NO_VERDICT if verdict is None else verdict
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from tm2rnn.analysis.evaluation.models import Floats
+from tm2rnn.analysis.driving import Floats
 from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.backends.config import BackendConfig

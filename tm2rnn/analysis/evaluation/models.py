@@ -1,25 +1,22 @@
 """Calls a user's model on one string, and checks what comes back."""
 
-import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tm2rnn.core.errors import InputError
-from tm2rnn.core.inputs import BOUNDARY, InputLike, Word
-from tm2rnn.core.names import cite
-from tm2rnn.ir.network.readouts import EMIT
-
-Floats: TypeAlias = NDArray[np.float64]
-
-_WHAT_TO_RETURN = (
-    "return a verdict, as a bool or one number; or logits, with a row after '$' and after each "
-    "token, and a column for each token and '$'"
+from tm2rnn.analysis.driving import (
+    WHAT_TO_RETURN,
+    Floats,
+    as_numbers,
+    driving,
+    is_module,
+    outputs_in,
 )
+from tm2rnn.core.errors import InputError
+from tm2rnn.core.inputs import InputLike, Word
+from tm2rnn.ir.network.readouts import EMIT
 
 
 class Prediction(NamedTuple):
@@ -34,33 +31,16 @@ class Prediction(NamedTuple):
 def calling(
     model: Any, tokens: Sequence[str], batch_dim: int | None, is_transducer: bool
 ) -> Iterator[Callable[[InputLike, Word], Prediction]]:
-    """Yields a function from a string, as given and as symbols, to the model's prediction.
+    """Yields a function from a string, as given and as symbols, to the model's prediction."""
 
-    A PyTorch module is put in evaluation mode, and each of its parts is restored afterwards.
-    """
-    # Whoever has a module has imported PyTorch.
-    torch = sys.modules.get("torch")
-    if torch is None or not isinstance(model, torch.nn.Module):
-        yield lambda given, word: _interpret(
-            model(given), (len(word) + 1, len(tokens)), batch_dim, is_transducer
-        )
+    def interpret(returned: Any, word: Word) -> Prediction:
+        return _interpret(returned, (len(word) + 1, len(tokens)), batch_dim, is_transducer)
+
+    if not is_module(model):
+        yield lambda given, word: interpret(model(given), word)
         return
-    number = {token: at for at, token in enumerate(tokens)}
-    device = next((each.device for each in chain(model.parameters(), model.buffers())), None)
-
-    def call(_: InputLike, word: Word) -> Prediction:
-        indices = torch.tensor([number[token] for token in (BOUNDARY, *word)], device=device)
-        returned = model(indices if batch_dim is None else indices.unsqueeze(batch_dim))
-        return _interpret(returned, (len(indices), len(tokens)), batch_dim, is_transducer)
-
-    modes = [(part, part.training) for part in model.modules()]
-    try:
-        model.eval()
-        with torch.no_grad():
-            yield call
-    finally:
-        for part, was_training in modes:
-            part.training = was_training
+    with driving(model, tokens, batch_dim) as drive:
+        yield lambda _, word: interpret(drive(word), word)
 
 
 def _interpret(
@@ -72,17 +52,13 @@ def _interpret(
         # This is the output of a module from `to_torch`, which gives its probes by name.
         if "halt" in probes:
             raise InputError("the model is a machine's network, which reads no tokens")
-        accept = _numbers(probes["accept"]).flat[-1] if "accept" in probes else None
+        accept = as_numbers(probes["accept"]).flat[-1] if "accept" in probes else None
         logits = _interpret(returned.logits, shape, batch_dim).logits
         verdict = None if accept is None else float(accept > 0.5)
         return Prediction(verdict, logits, _emitted(probes, shape[0]))
     if is_transducer and _is_output(returned):
         return Prediction(None, None, returned)
-    if hasattr(returned, "logits"):
-        returned = returned.logits
-    elif isinstance(returned, tuple) and returned and hasattr(returned[0], "detach"):
-        returned = returned[0]  # A recurrent module's state comes second.
-    numbers = _numbers(returned)
+    numbers = outputs_in(returned)
     if batch_dim is not None and numbers.ndim == 3 and numbers.shape[batch_dim] == 1:
         numbers = numbers.squeeze(batch_dim)
     if numbers.size == 1 or numbers.shape == (shape[0], 1):
@@ -90,7 +66,7 @@ def _interpret(
     if numbers.shape != shape:
         raise InputError(
             f"the model returned the shape {numbers.shape}, and logits would have {shape}",
-            hint=_WHAT_TO_RETURN,
+            hint=WHAT_TO_RETURN,
         )
     if not np.isfinite(numbers.max(axis=1)).all():
         raise InputError("the model returned a logit of +inf, or a row that is all -inf")
@@ -99,7 +75,7 @@ def _interpret(
 
 def _emitted(probes: Mapping[str, Any], rows: int) -> list[str | None]:
     is_on = {
-        name.removeprefix(EMIT): _numbers(levels).reshape(rows) > 0.5
+        name.removeprefix(EMIT): as_numbers(levels).reshape(rows) > 0.5
         for name, levels in probes.items()
         if name.startswith(EMIT)
     }
@@ -109,20 +85,3 @@ def _emitted(probes: Mapping[str, Any], rows: int) -> list[str | None]:
 
 def _is_output(returned: object) -> bool:
     return isinstance(returned, Sequence) and all(isinstance(x, str | None) for x in returned)
-
-
-def _numbers(returned: Any) -> Floats:
-    if hasattr(returned, "detach"):
-        returned = returned.detach().cpu().double().numpy()
-    try:
-        array = np.asarray(returned)
-    except (ValueError, TypeError, RuntimeError):
-        array = np.asarray(None)
-    if array.dtype.kind not in "biuf":
-        raise InputError(
-            f"the model returned {cite(repr(returned))}, which is no number or array of numbers",
-            hint=_WHAT_TO_RETURN,
-        )
-    if np.isnan(array).any():
-        raise InputError("the model returned NaN")
-    return array.astype(np.float64)

@@ -5,13 +5,13 @@ from typing import Any, Literal
 
 import tm2rnn
 from tm2rnn.cli import options
-from tm2rnn.cli.loading import Loader, takes_specs
+from tm2rnn.cli.loading import Loader, takes_models
 from tm2rnn.cli.options import FloatName, Level, one_input, option
 from tm2rnn.cli.output import note, report
 from tm2rnn.core.names import counted, printable, spell
 
 
-@takes_specs
+@takes_models
 def compile(
     spec: str = options.SPEC_OR_NETWORK,
     output: str | None = option("-o --output NET.json", "Save the network."),

@@ -7,12 +7,12 @@ import typer
 import tm2rnn
 from tm2rnn.cli import options
 from tm2rnn.cli.exits import NO_ANSWER
-from tm2rnn.cli.loading import Loader, takes_specs
+from tm2rnn.cli.loading import Loader, takes_models
 from tm2rnn.cli.options import Backend, Dtype, Level, one_input, option
 from tm2rnn.cli.progress import progress_bar
 
 
-@takes_specs
+@takes_models
 def run(
     spec: str = options.SPEC_OR_NETWORK,
     given: list[str] | None = option(

@@ -7,7 +7,7 @@ import typer
 import tm2rnn
 from tm2rnn.cli import options
 from tm2rnn.cli.exits import DIFFERENT, NO_ANSWER
-from tm2rnn.cli.loading import Loader, takes_specs
+from tm2rnn.cli.loading import Loader, takes_models
 from tm2rnn.cli.options import Backend, Dtype, argument, option
 from tm2rnn.cli.output import note, report
 from tm2rnn.cli.progress import progress_bar
@@ -15,7 +15,7 @@ from tm2rnn.core import limits
 from tm2rnn.core.names import counted, printable
 
 
-@takes_specs
+@takes_models
 def score(
     spec: str = options.SPEC_OR_NETWORK,
     strings: list[str] | None = argument(
@@ -68,7 +68,7 @@ def score(
         raise typer.Exit(NO_ANSWER)
 
 
-@takes_specs
+@takes_models
 def sample(
     spec: str = options.SPEC_OR_NETWORK,
     n: int = option("-n N", "How many to draw.", 10),
@@ -91,7 +91,7 @@ def sample(
         note(f"left out {strings} that had not ended by length {max_length:,}")
 
 
-@takes_specs
+@takes_models
 def best(
     spec: str = options.SPEC_OR_NETWORK,
     method: Literal["exact", "greedy", "beam", "sample"] = option(
@@ -135,7 +135,7 @@ def best(
         raise typer.Exit(NO_ANSWER)
 
 
-@takes_specs
+@takes_models
 def mass(
     spec: str = options.SPEC_OR_NETWORK,
     max_length: int = option(

@@ -17,7 +17,7 @@ from tm2rnn.ir.certificate import Account
 from tm2rnn.ir.circuit.text import format_sum, format_variable
 from tm2rnn.ir.layout.encodings.base import Seed
 from tm2rnn.ir.layout.model import Layout
-from tm2rnn.ir.network.readouts import emit_probes
+from tm2rnn.ir.network.readouts import MARGIN, emit_probes
 from tm2rnn.specs.parts import Example
 
 Activation: TypeAlias = Literal["sat", "relu"]
@@ -78,7 +78,7 @@ class Circuit(Printable):
         return Signature(
             InputMode.RAW,
             tuple(self.alphabet),
-            has_verdict="accept" in self.probes,
+            has_verdict="accept" in self.probes or MARGIN in self.probes,
             has_output="output" in self.probes or bool(emit_probes(self.probes)),
             has_weights=bool(self.logits),
         )

@@ -8,6 +8,8 @@ from tm2rnn.core.exact import Rational
 
 EMIT = "emit."
 """The prefix of the probes that give a realtime machine's outputs, as in `emit.x`."""
+MARGIN = "accept.margin"
+"""In place of `accept`, a classifier's probe: it accepts where this is above 0."""
 
 
 @dataclass(frozen=True)
@@ -28,8 +30,14 @@ class Readouts:
 
     @property
     def accept(self) -> Affine[int] | None:
-        """1 to accept, and 0 to reject."""
-        return self.probes.get("accept")
+        """The form whose value `verdict` reads."""
+        return self.probes.get("accept") or self.probes.get(MARGIN)
+
+    def verdict(self, level: Rational) -> bool | None:
+        """For the probe `accept`, only 1 accepts, and only 0 rejects."""
+        if "accept" not in self.probes:
+            return level > 0
+        return level == 1 if level in (0, 1) else None
 
     @property
     def output(self) -> Affine[int] | None:

@@ -17,7 +17,7 @@ from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.initial_state import token_stream
 from tm2rnn.runtime.prepare import overflow_of, prepare
 from tm2rnn.runtime.progress import Progress
-from tm2rnn.runtime.results import output_of, verdict_of
+from tm2rnn.runtime.results import output_of
 from tm2rnn.runtime.scoring.features import FactoredLogits
 from tm2rnn.runtime.scoring.softmax import Softmax
 
@@ -109,7 +109,8 @@ class PositionReader:
         has_overflowed, accept, is_stuck, *emits = row[len(self._logits.features) :]
         if has_overflowed:
             return None
-        accepted = verdict_of(accept) if self._network.signature.has_verdict else None
+        readouts = self._network.readouts
+        accepted = readouts.verdict(accept) if readouts.accept else None
         output = output_of(self._outputs, emits)
         if self._detail == "verdicts":
             return Position(accepted, output)

@@ -13,7 +13,6 @@ from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.initial_state import token_stream
 from tm2rnn.runtime.prepare import overflow_of, prepare
 from tm2rnn.runtime.progress import Progress
-from tm2rnn.runtime.results import verdict_of
 from tm2rnn.runtime.scoring.features import FactoredLogits
 
 
@@ -63,7 +62,10 @@ def score_stream(
             logs, used = np.concatenate(unsummed), own[-1] - own[0]
             totals += _sums_of_logs(logs[:used], own - own[0]).tolist()
             unsummed = [logs[used:]]
-            of_row = [*(verdict_of(row[-1]) if accept else None for row in rows), None]
+            of_row = [
+                *(network.readouts.verdict(row[-1]) if accept else None for row in rows),
+                None,
+            ]
             verdicts += map(of_row.__getitem__, steps[own[1:] - 1 - start].tolist())
         report(done)
     scores = zip(totals, verdicts, strict=True)

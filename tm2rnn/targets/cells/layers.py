@@ -2,19 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
 
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.floats import FloatType
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
+from tm2rnn.ir.trained import Cell
 from tm2rnn.targets.cells.gates import Gates, find_gates
 from tm2rnn.targets.cells.relu import relu_tolerance
 from tm2rnn.targets.cells.saturating import GRU, LSTM, TANH, saturated_layer
 from tm2rnn.targets.precision.depth import ExportResult, exactness
 from tm2rnn.targets.tensors import Tensors, dense_tensors
-
-CellName: TypeAlias = Literal["relu", "tanh", "lstm", "gru"]
 
 SATURATING = {"tanh": TANH, "lstm": LSTM, "gru": GRU}
 
@@ -23,7 +21,7 @@ SATURATING = {"tanh": TANH, "lstm": LSTM, "gru": GRU}
 class StockLayer:
     """All that an export holds, before any of it is dense."""
 
-    cell: CellName
+    cell: Cell
     floats: FloatType
     network: Network
     """For a saturating cell: the rows of the block that holds the gates, with rounded weights."""
@@ -39,7 +37,7 @@ class StockLayer:
         return dense_tensors(self.network, self.floats, self.block_biases, self.has_cell_state)
 
 
-def stock_layer(network: Network, floats: FloatType, cell: CellName = "relu") -> StockLayer:
+def stock_layer(network: Network, floats: FloatType, cell: Cell = "relu") -> StockLayer:
     result = exactness(network, floats)
     if cell == "relu":
         gates = find_gates(network)

@@ -13,6 +13,11 @@ def unit_roundoff(floats: FloatType) -> float:
     return 2.0**-floats.precision
 
 
+def activation_error(floats: FloatType) -> float:
+    """Runtimes approximate tanh and the sigmoid to a few units in the last place of a float32."""
+    return max(4 * unit_roundoff(floats), 2.0**-19)
+
+
 def sum_error(terms: int, magnitude: float, floats: FloatType) -> float:
     """For this many terms, whose absolute values add up to `magnitude`.
 

@@ -27,13 +27,16 @@ from tm2rnn.core.floats import FloatType, rounded_down
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.network.weights import Weights
 from tm2rnn.targets.cells.gates import Gates, too_many_inputs
-from tm2rnn.targets.cells.rounding import TOKEN_AND_BIASES, sum_error, unit_roundoff
+from tm2rnn.targets.cells.rounding import (
+    TOKEN_AND_BIASES,
+    activation_error,
+    sum_error,
+    unit_roundoff,
+)
 
 NOISE = 0.5
 """By how much noise may move any pre-activation."""
 
-# Runtimes approximate tanh and the sigmoid to a few units in the last place of a float32.
-_LEAST_ACTIVATION_ERROR, _ACTIVATION_ROUNDINGS = 2.0**-19, 4
 _ERRORS_TRIED = [2.0 ** -(half / 2) for half in range(8, 40)]
 _GAIN_STEP = 8
 
@@ -104,7 +107,7 @@ def _least_gains(
     fan_ins, roundings = _sensitivities(gates.network.weights.drives, gates.token_weights, floats)
     probes = gates.flag_probes
     probe_fan_ins, probe_roundings = _sensitivities(probes, [[0]] * len(probes), floats)
-    inexactness = max(_ACTIVATION_ROUNDINGS * unit_roundoff(floats), _LEAST_ACTIVATION_ERROR)
+    inexactness = activation_error(floats)
 
     def candidates() -> Iterator[tuple[NDArray[np.float64], float]]:
         for error in _ERRORS_TRIED:

@@ -16,7 +16,7 @@ from tm2rnn.targets.formats.torch_precision import full_precision
 from tm2rnn.targets.precision.depth import describe_extent
 from tm2rnn.targets.tensors import Tensors
 
-_LAYERS: Mapping[str, Callable[..., nn.Module]] = {
+STOCK_LAYERS: Mapping[str, Callable[..., nn.Module]] = {
     "relu": partial(nn.RNN, nonlinearity="relu"),
     "tanh": nn.RNN,
     "lstm": nn.LSTM,
@@ -44,7 +44,7 @@ class TorchNetwork(nn.Module):
         self._has_cell_state = layer.has_cell_state
         neurons, columns = layer.result.neurons, len(self.tokens)
         # On the meta device, layers draw no random numbers for their first weights.
-        self.rnn = _LAYERS[layer.cell](columns, neurons, device="meta")
+        self.rnn = STOCK_LAYERS[layer.cell](columns, neurons, device="meta")
         self.readout = nn.Linear(neurons, columns, device="meta")
         self.probes = _Probes(network.readouts.probes, neurons)
         for name in (H0, C0) if layer.has_cell_state else (H0,):

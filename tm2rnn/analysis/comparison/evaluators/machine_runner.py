@@ -24,7 +24,7 @@ from tm2rnn.runtime.backends.base import finish
 from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.initial_state import InitialStates, machine_tokens
 from tm2rnn.runtime.prepare import prepare
-from tm2rnn.runtime.results import Observer, held_in, verdict_of
+from tm2rnn.runtime.results import Observer, held_in
 
 _FIRST_ROUND_STEPS = 2_000
 # A step costs 1, and 1 more for each so many weights.
@@ -93,8 +93,9 @@ class MachineRunner:
             return NoAnswer.LOOPS if self._proves_loop(hidden, steps) else NoAnswer.OUT_OF_STEPS
         self.slowest = max(self.slowest, steps)
         if self._question.on == "accept" or self._question.members_only:
-            assert self._network.readouts.accept is not None
-            verdict = verdict_of(self._network.readouts.accept.evaluate(hidden))
+            readouts = self._network.readouts
+            assert readouts.accept is not None
+            verdict = readouts.verdict(readouts.accept.evaluate(hidden))
             if self._question.on == "accept" or not verdict:
                 return NoAnswer.NO_VERDICT if verdict is None else verdict
         return self._read_output(hidden, steps)

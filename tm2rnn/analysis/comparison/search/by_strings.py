@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice, pairwise
+from itertools import islice
 
 from tm2rnn.analysis.comparison.answers import Answer, NoAnswer
 from tm2rnn.analysis.comparison.findings import Findings
 from tm2rnn.analysis.comparison.rows import Comparison
 from tm2rnn.analysis.comparison.search.domain import Domain
-from tm2rnn.analysis.comparison.search.long_strings import MemberSampler, sample_strings, shrunk
+from tm2rnn.analysis.comparison.search.long_strings import (
+    MemberSampler,
+    bands_of,
+    sample_strings,
+    shrunk,
+)
 from tm2rnn.analysis.comparison.search_limits import SearchLimits
 from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
 from tm2rnn.analysis.members.finders import SeededRandom
@@ -78,7 +83,7 @@ class ExhaustiveComparer:
         if not all(each is True for each in self.short_answers.values()):
             return False
         samplers = self._reference_samplers if self._domain.listed is None else []
-        bands = _bands(range(1, _LONGEST_NON_MEMBER + 1))
+        bands = bands_of(range(1, _LONGEST_NON_MEMBER + 1))
         words = [word for sampler in samplers for band in bands for word in sampler.within(band)]
         return not any(x is False for x in self._reference.answers(self._domain.filter(words)))
 
@@ -125,7 +130,7 @@ class ExhaustiveComparer:
                 agreed.update(evidence.sample(words, max_cost))
                 report(band.start)
 
-        make_pass(_bands(lengths), is_varied=True)
+        make_pass(bands_of(lengths), is_varied=True)
         make_pass([range(each, each + 1) for each in lengths], is_varied=bool(evidence.difference))
         self._shrink_difference(evidence)
         return [word for word in agreed if len(word) < evidence.cutoff]
@@ -136,11 +141,3 @@ class ExhaustiveComparer:
             shorter = list(islice(shrunk(case.word), _SHRINKS_PER_ROUND))
             evidence.sample(self._domain.filter(shorter), max_cost)
             previous = case
-
-
-def _bands(lengths: range) -> list[range]:
-    """Ranges that widen slowly at first, so that a slow machine nears its step limit gradually."""
-    starts = [lengths.start]
-    while starts[-1] < lengths.stop:
-        starts.append(min(starts[-1] + max(2, starts[-1] // 2 - 10), lengths.stop))
-    return [range(start, stop) for start, stop in pairwise(starts)]

@@ -9,7 +9,6 @@ from typing import TypeAlias
 from tm2rnn.analysis.comparison.alphabets import (
     BLANK,
     default_alphabet,
-    given_alphabet,
     with_common_blank,
 )
 from tm2rnn.analysis.comparison.answers import Question
@@ -27,7 +26,7 @@ from tm2rnn.compiler.api import compile
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.files import PathLike
-from tm2rnn.core.inputs import InputLike, Word
+from tm2rnn.core.inputs import InputLike, Word, listed_symbols
 from tm2rnn.core.names import cite
 from tm2rnn.frontends.source import read_source
 from tm2rnn.ir.network.model import Network, require_unbounded
@@ -87,7 +86,7 @@ def choose_domain(
     name, takes_count = cite(network.name), network.signature.takes_count
     if takes_count and alphabet is not None:
         raise InputError(f"{name} takes a number, so it needs no alphabet")
-    given = () if alphabet is None else tuple(given_alphabet(alphabet))
+    given = () if alphabet is None else tuple(dict.fromkeys(listed_symbols(alphabet)))
     if inputs is None:
         symbols, traits = given or _own_alphabet(reference, network), traits_of(reference)
         if not symbols and traits.machine and traits.has_open_alphabet:

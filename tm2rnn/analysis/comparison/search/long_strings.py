@@ -7,7 +7,7 @@ candidates, and all answers still come from the networks.
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, groupby, islice, pairwise
 from typing import assert_never
 
 from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
@@ -52,6 +52,10 @@ class MemberSampler:
             rare += filter(None, (self._search(length) for length in beyond[:12]))
         self._patterns = Extrapolation(rare[:_MOST_PATTERNS])
         self._found: dict[range, list[Word]] = {}
+
+    @property
+    def steps_taken(self) -> int:
+        return _STEPS_IN_ALL - self._steps_left
 
     def _finder_for(self, side: StringEvaluator, longest: int) -> Finder | None:
         match spec := side.target:
@@ -140,3 +144,11 @@ def _generic_strings(length: int, alphabet: Sequence[str], random: SeededRandom)
         yield (random.word(alphabet, period) * length)[:length]
     yield tuple(sorted(random.word(alphabet, length), key=alphabet.index))
     yield from (random.word(alphabet, length) for _ in range(3))
+
+
+def bands_of(lengths: range) -> list[range]:
+    """Ranges that widen slowly at first, so that a slow machine nears its step limit gradually."""
+    starts = [lengths.start]
+    while starts[-1] < lengths.stop:
+        starts.append(min(starts[-1] + max(2, starts[-1] // 2 - 10), lengths.stop))
+    return [range(start, stop) for start, stop in pairwise(starts)]

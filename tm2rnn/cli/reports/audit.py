@@ -1,0 +1,45 @@
+"""The report of `audit`."""
+
+from collections.abc import Iterator, Sequence
+
+from tm2rnn.analysis.auditing.result import AuditResult
+from tm2rnn.core.inputs import BOUNDARY, join_symbols
+from tm2rnn.core.names import counted, in_quotes, printable, spell
+
+
+def audit_lines(
+    result: AuditResult, alphabet: Sequence[str], extract: str | None, plot: str | None
+) -> Iterator[str]:
+    if result.string is not None:
+        yield (
+            f"differs on {in_quotes(join_symbols(result.string, alphabet))}: expected "
+            f"{_answer(result.expected)}, found {_answer(result.found)}, by a margin of {result.margin:.3g}"
+        )
+        right = (
+            f"; it is right on every string up to length {result.length:,}" if result.length else ""
+        )
+        yield f"the model fails from length {result.fails_from:,}, as far as was found{right}"
+    elif result.boxes:
+        yield "equivalent: the model is right on strings of every length, however its sums round"
+        yield f"the proof bounds its hidden states by {result.boxes:,} box{'es' * (result.boxes > 1)}"
+    else:
+        yield (
+            f"the same so far: on every string up to length {result.length:,}, and in a search of "
+            f"{counted(result.sampled, 'string')} up to length {result.longest:,}"
+        )
+        least = "" if result.margin is None else f"; the least margin was {result.margin:.3g}"
+        yield f"this is no proof{least}"
+    if (found := result.extracted) and extract:
+        yield (
+            f"saved an automaton of {counted(found.states, 'state')} to {printable(extract)}; "
+            f"it agrees with the model on {int(found.agreement * 10_000) / 10_000:.2%} of "
+            f"{counted(found.strings, 'fresh string')}"
+        )
+    if plot:
+        yield f"saved the drift to {printable(plot)}"
+
+
+def _answer(answer: bool | list[str] | None) -> str:
+    if isinstance(answer, list):
+        return " or ".join("the end" if x == BOUNDARY else spell(x) for x in answer) + " next"
+    return "accepted" if answer else "rejected"
