@@ -77,3 +77,26 @@ def test_a_machine_that_searches_is_marked_and_marks(reference, right, wrong, di
     for one, other in (reference, right), (right, reference):
         assert row(one, other, max_length=5).verdict == "same_so_far"
         assert finding(one, wrong)[:2] == ("differ", difference)
+
+
+@pytest.mark.parametrize(
+    "student",
+    [
+        'start: "a" start "b" | "c" start "c" | "c" |',
+        'start: "a" start "b" start | "c" |',
+        jflap("pda", [("p", "q", "c", "", ""), ("p", "r", "c", "", "")], final=["p", "q"]),
+    ],
+    ids=["chart", "shift-reduce", "search"],
+)
+def test_a_token_that_only_the_student_has_is_tried(student):
+    for reference in (
+        'start: "a" start "b" |',
+        'language l\nmatches "(ab)*"',
+        grammar("S>SS", "S>aSb", "S>"),
+    ):
+        assert finding(tm2rnn.parse(reference), tm2rnn.parse(student)) == (
+            "differ",
+            "c",
+            False,
+            True,
+        )

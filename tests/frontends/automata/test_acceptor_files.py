@@ -49,6 +49,10 @@ def test_every_layout_of_fstprint_is_read(lines):
     assert members(att(*lines), 4) == {"a", "aba"}
 
 
+def test_between_tabs_a_space_is_a_label():
+    assert members(att("0\t1\t \t ", "1"), 2, " ") == {" "}
+
+
 def test_weights_get_a_warning():
     assert "weights are ignored" in att("0 1 a", "1 0.5").warnings[0].message
 
@@ -68,6 +72,8 @@ def test_the_label_zero_is_a_symbol():
         (["0 1 a", "0 b"], "'b' is not a weight", "2:3"),
         (["0 1 a a 1 2"], "at most five fields", "1:11"),
         (["0 1 a", "0 1 a a 1"], "others do not", "2:7"),
+        (["# my dfa", "0 1 a", "1"], "'#' is no state's number", "1:1"),
+        (["0,1,a", "1"], "no state's number", "1:1"),
         ([" "], "no automaton", "1:1"),
     ],
 )
@@ -87,12 +93,22 @@ def test_a_mistake_in_openfst_text_is_named_at_its_place(lines, reason, place):
         'begin -> p; /* two\nlines */ p -> r [label="&epsilon;"]; r -> q [label="" + "a"]\n'
         'subgraph cluster { q [label="end" shape="doublecircle"] } q -> q [label=b][color=red]\n'
         "q -> p [label=λ]",
+        "i -> p; q [shape=doublecircle]; p -> q [style=invis]; q -> p [dir=back xlabel=a]\n"
+        'q -> r [label=eps]; r -> q [label="a' + " " * 50_000 + ',b"]',
         "i [shape=point]; i -> {p, r}; q [shape=doublecircle]; p -> q [label=a]\n"
         'r -> r [label=b]; q -> q [label="a,b"]',
     ],
+    ids=range(6),
 )
 def test_the_ways_to_draw_an_automaton_agree(body):
     assert members(dot(body), 2) == {"a", "aa", "ab"}
+
+
+@pytest.mark.parametrize("label", ["a|b", "a b", "[ab]", "0-9", "a, Z/AZ"])
+def test_a_label_that_looks_like_more_than_a_token_gets_a_warning(label):
+    spec = dot(f'i -> p; p [shape=doublecircle]; p -> p [label="{label}"]')
+
+    assert "is read as one token" in spec.warnings[0].message
 
 
 def test_a_comma_may_be_a_token():
@@ -113,6 +129,7 @@ def test_options_supply_the_start_and_the_accepting_states():
 
     assert members(dot(body, start="p", accept="q"), 3) == {"a", "aba"}
     assert members(att("0 1 a", "0 2 a", "2 0 b", accept="1"), 3) == {"a", "aba"}
+    assert members(dot("p -> q; q -> r [label=a]", start="p", accept="r"), 2) == {"a"}
     assert "no final state" in dot(body, start="p").warnings[0].message
     with pytest.raises(tm2rnn.InputError, match="no state 'x' to accept in"):
         dot(body, start="p", accept="x")

@@ -88,7 +88,7 @@ def test_every_route_gives_the_verdicts_of_earleys_parser():
 def test_the_chart_parser_is_right_for_grammars_that_do_not_need_it(random):
     text, words = random_grammar(random, "ab") + '\n%extend start: "a"', words_up_to(4)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(routes, "finite_automaton", lambda _: None)
+        patch.setattr(routes, "regular_automaton", lambda _: None)
         patch.setattr(routes, "lalr_table", lambda _: NoTable("forced"))
         spec = grammar(text)
 
@@ -161,6 +161,30 @@ def test_a_token_is_a_terminals_text_or_its_name(text, accepted, rejected):
     assert found == [True] * len(accepted) + [False] * len(rejected)
 
 
+@pytest.mark.parametrize(
+    ("text", "member", "other"),
+    [
+        ('start: "a".."z" "a".."z"~4', "house", "horses"),
+        ('start: ("a" | "b")~16', "ab" * 8, "ab" * 9),
+        ('start: ("a" | "b" "c")~2..400', "a" * 399 + "bc", "a" * 401),
+        ("start: " + " ".join(f'"t{n}"?' for n in range(40)), "t3 t30 t39", "t30 t3"),
+    ],
+    ids=range(4),
+)
+def test_a_small_grammar_stays_small(text, member, other):
+    spec = grammar(text)
+
+    assert route_of(spec) == "finite"
+    assert verdicts(spec, [member, other]) == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"), [('"if"i', "only to a lexer"), ('"else if"', "cannot be typed")]
+)
+def test_a_terminal_that_needs_a_lexer_gets_a_warning(text, warning):
+    assert warning in grammar(f"start: {text}").warnings[0].message
+
+
 def test_a_grammar_that_derives_nothing_gets_a_warning():
     spec = grammar('start: "a" start')
 
@@ -178,12 +202,17 @@ def test_a_grammar_that_derives_nothing_gets_a_warning():
         ('x: "a"', "no rule 'start'", "1:1"),
         ('start: "a" ""', "is not a terminal", "1:12"),
         ('start: "ab".."z"', "is not a terminal", "1:8"),
-        ('start: "A" A\nA: /x/', "a quoted terminal, and of a named one", "1:12"),
+        ('start: "A" A\nA: /x/', "a quoted terminal, and for a named one", "1:12"),
         ('start: "a"~3..1', "nothing repeats", "1:1"),
         ("start: A\n%import common.NOPE -> A", "'A' used but not defined", "1:8"),
         ("start: x\n%import nowhere.x", "library has no 'nowhere.lark'", "2:9"),
         ("start: x\n%import .other.x", "no file 'other.lark' beside", "2:10"),
-        ("start: x\nx: " + " ".join(f'"{n}"?' for n in range(40)), "limit of 50,000", "2:1"),
+        (
+            "start: T\nT: T0\n" + "".join(f"T{n}: T{n + 1} T{n + 1}\n" for n in range(40)),
+            "limit of 5,000",
+            "30:1",
+        ),
+        ("start: x\n%declare x", "declared, but not defined", "1:1"),
         ('start: "a"~99999999999999', "limit of 50,000", "1:1"),
         ('start: t{"a"}\nt{x}: x | t{u{x}}\nu{x}: x x', "limit of 50,000", ""),
         ("start: " + "(" * 2_000 + '"a"' + ")" * 2_000, "limit of 100", "1:8"),

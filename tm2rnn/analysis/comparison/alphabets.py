@@ -25,6 +25,23 @@ def with_common_blank(symbols: Iterable[str], store: StoreLayout[int] | None) ->
     return tuple(BLANK if symbol == blank else symbol for symbol in symbols)
 
 
+def known_tokens(target: Spec | Network) -> list[str] | None:
+    """The symbols of its inputs, if it only consumes them, as a parser or an automaton does."""
+    if not target.signature.is_machine:
+        return list(target.signature.symbols)
+    machine = traits_of(target).machine
+    if not machine or not (store := machine.input_store) or _written_symbols(machine):
+        return None
+    if store.kind.has_head and not machine.helper_states:
+        return None  # A Turing machine's task may well say nothing of other symbols.
+    tests = (x for rule in machine.rules for x in rule.tests if x.store == store.name)
+    named = [
+        [x.value] if isinstance(x.value, str) else x.value for x in tests if x.test in ("=", "in")
+    ]
+    read = {symbol for each in named if isinstance(each, Sequence) for symbol in each}
+    return [x for x in store.symbols if x in read and x != getattr(store, "blank", None)]
+
+
 def default_alphabet(reference: Spec | Network, network: Network) -> tuple[list[str], list[str]]:
     """The symbols of the reference's inputs, and a note if they had to be guessed.
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain, count
 
-from tm2rnn.analysis.comparison.alphabets import default_alphabet, non_digit_blank
+from tm2rnn.analysis.comparison.alphabets import default_alphabet, known_tokens, non_digit_blank
 from tm2rnn.analysis.comparison.answers import Question
 from tm2rnn.analysis.comparison.by_states import Walker, compare_states
 from tm2rnn.analysis.comparison.options import CompareOptions
@@ -56,8 +56,11 @@ class BehaviourComparer:
             kinds = ("a number", "symbols") if theirs.takes_count else ("symbols", "a number")
             raise InputError(f"{cite(network.name)} takes {kinds[0]}, and the reference {kinds[1]}")
         if ours.is_machine or theirs.is_machine:
-            guess = self._alphabet_note(other)
-            row = self.by_strings.compare(evaluator, report)
+            alphabet = self._with_known_tokens(other)
+            if alphabet != self._domain.alphabet:
+                evaluator = StringEvaluator(other, alphabet, self._question)
+            guess = self._alphabet_note(other, alphabet)
+            row = self._by_strings(alphabet).compare(evaluator, report)
             row = replace(row, note="; ".join(filter(None, (row.note, guess))) or None)
         elif self._domain.is_restricted:
             row = self.by_strings.compare(evaluator, report)
@@ -108,9 +111,16 @@ class BehaviourComparer:
             tokens[next(each for each in candidates if each not in tokens)] = None
         return tuple(tokens)
 
-    def _alphabet_note(self, other: Spec | Network) -> str | None:
+    def _with_known_tokens(self, other: Spec | Network) -> tuple[str, ...]:
+        """If neither side has markers, a token of the other's alone may show a difference too."""
+        ours, theirs = known_tokens(self.reference.target), known_tokens(other)
+        if self._options.fixes_alphabet or self._question.on != "accept" or ours is None:
+            return self._domain.alphabet
+        return tuple(dict.fromkeys([*self._domain.alphabet, *(theirs or ())]))
+
+    def _alphabet_note(self, other: Spec | Network, tried: tuple[str, ...]) -> str | None:
         """Says if the alphabet is a guess, as the verdict holds only over it. Refuses a bad one."""
-        ours, tried = self.reference.network, self._domain.alphabet
+        ours = self.reference.network
         if self._options.fixes_alphabet or ours.signature.takes_count:
             return None
         theirs = compile(other)
@@ -122,7 +132,8 @@ class BehaviourComparer:
             )
         untried = set(ours.signature.symbols) - {non_digit_blank(ours.input_store), *tried}
         untried |= set(their_inputs) - {non_digit_blank(theirs.input_store), *tried}
-        if not (untried or self._is_open or self._has_unknown_markers):
+        is_known = None not in (known_tokens(self.reference.target), known_tokens(other))
+        if not (untried or (self._is_open and not is_known) or self._has_unknown_markers):
             return None
         left_out = f" and not {listing(sorted(untried))}" if untried else ""
         return f"over {listing(tried)}{left_out}, a guess that --alphabet overrides"

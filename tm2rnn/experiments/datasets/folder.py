@@ -46,7 +46,7 @@ def require_writable(symbols: Iterable[str]) -> None:
         if symbol.split() != [symbol]:
             raise InputError(
                 f"the symbol {cite(symbol)} has white space, which separates a dataset's symbols",
-                hint="rename it in the spec",
+                hint="write it as another symbol in the spec, such as '_'",
             )
 
 

@@ -3,7 +3,7 @@
 import html
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import pairwise, product
 from typing import Any, NamedTuple, TypeAlias
@@ -26,6 +26,15 @@ class Edge(NamedTuple):
     source: Located
     target: Located
     attributes: Attributes
+
+    @property
+    def label(self) -> Located:
+        return self.attributes.get("label") or self.attributes.get("xlabel") or Located()
+
+    def as_drawn(self) -> "Edge":
+        """With `dir=back`, the arrow points at the source."""
+        is_back = self.attributes.get("dir") == "back"
+        return Edge(self.target, self.source, self.attributes) if is_back else self
 
 
 @dataclass
@@ -52,7 +61,7 @@ def read_dot(source: SourceText) -> DotGraph:
     is_strict = bool(tree.children) and tree.children[0] == "strict"
     builder = _Builder(lines, is_strict)
     builder.add_all(tree.children, {}, {}, 0)
-    return builder.graph
+    return replace(builder.graph, edges=[edge.as_drawn() for edge in builder.graph.edges])
 
 
 def _mistake(error: UnexpectedInput, lines: Sequence[Line]) -> SpecError:

@@ -14,6 +14,7 @@ from tm2rnn.frontends.text import SourceText
 _Subset: TypeAlias = frozenset[int]
 
 _LONGEST_NAME = 60
+_EPSILON = {"ε", "ϵ", "ɛ", "<eps>", "<epsilon>", "\\epsilon", "@0@", "@_epsilon_symbol_@"}
 
 
 class NfaTransition(NamedTuple):
@@ -22,6 +23,10 @@ class NfaTransition(NamedTuple):
     """For each token that it reads, the tokens allowed there. A lambda move has none."""
     target: str
     span: Span | None = None
+
+
+def is_epsilon(label: str) -> bool:
+    return label.lower() in _EPSILON
 
 
 def accepting_states(

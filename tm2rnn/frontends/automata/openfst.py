@@ -7,15 +7,20 @@ from collections.abc import Iterator, Sequence
 from tm2rnn.core.errors import Diagnostic, Located, SpecError, located
 from tm2rnn.core.inputs import PLAIN
 from tm2rnn.core.names import cite
-from tm2rnn.frontends.automata.finite import NfaTransition, accepting_states, determinize
+from tm2rnn.frontends.automata.finite import (
+    NfaTransition,
+    accepting_states,
+    determinize,
+    is_epsilon,
+)
 from tm2rnn.frontends.automata.to_machine import build_recognizer
 from tm2rnn.frontends.automata.turing_table import check_rule_count
 from tm2rnn.frontends.text import Line, SourceText
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.realtime import Realtime
 
-_EPSILON = {"<eps>", "<epsilon>", "@0@", "@_epsilon_symbol_@", "ε"}
-_FIELD = re.compile(r"[^ \t]+")
+_FIELD, _TABBED_FIELD = re.compile(r"[^ \t]+"), re.compile(r"[^\t]+")
+_READS_A_SPACE = re.compile(r"\S+\t\S+\t (\t|$)")
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?", re.IGNORECASE | re.ASCII)
 _FORM = "an arc is 'SOURCE TARGET LABEL', and a final state stands alone on its line"
 _PROJECT = "only an acceptor is read; 'fstproject' makes one"
@@ -26,6 +31,7 @@ def read(source: SourceText) -> Machine | Realtime:
     if not rows:
         raise SpecError("there is no automaton here", source.lines()[0].span_at(1), _FORM)
     arcs = [row for row in rows if len(row) > 2]
+    _require_like_states([state for row in rows for state in row[: 2 if len(row) > 2 else 1]])
     has_outputs = _has_output_labels(arcs)
     weights: list[Located] = []
 
@@ -43,7 +49,7 @@ def read(source: SourceText) -> Machine | Realtime:
             message = f"this arc reads {cite(label)} and writes {cite(rest[0])}, as in a transducer"
             raise SpecError(message, rest[0].span, _PROJECT)
         if is_there(rest[has_outputs:]):
-            word = [] if label.lower() in _EPSILON else [[str(label)]]
+            word = [] if is_epsilon(label) else [[str(label)]]
             transitions.append(NfaTransition(_state(state), word, _state(target), state.span))
     is_final = {_state(row[0]): is_there(row[1:]) for row in rows if len(row) <= 2}
     states = {*is_final, *(_state(end) for arc in arcs for end in arc[:2])}
@@ -55,11 +61,18 @@ def read(source: SourceText) -> Machine | Realtime:
 
 
 def _fields(line: Line) -> list[Located]:
-    found = _FIELD.finditer(line.text.rstrip())
+    found = (_TABBED_FIELD if _READS_A_SPACE.match(line.text) else _FIELD).finditer(line.text)
     fields = [located(each[0], line.span_at(each.start() + 1, len(each[0]))) for each in found]
     if len(fields) > 5:
         raise SpecError("a line has at most five fields", fields[5].span, _FORM)
     return fields
+
+
+def _require_like_states(states: Sequence[Located]) -> None:
+    """A name among numbers is most likely a comment, or a line of another format."""
+    named = [state for state in states if not state.isdigit()]
+    if named and len(named) < len(states):
+        raise SpecError(f"{cite(named[0])} is no state's number", named[0].span, _FORM)
 
 
 def _state(field: Located) -> str:

@@ -59,7 +59,8 @@ class Expression:
             raise SpecError(f"this expression is past the limit of {limit}", self.span)
         depth = 0
         for piece in _PIECE.finditer(self.text):
-            depth = max(depth + piece[0].count("(") * (piece[0][0] == "(") - (piece[0] == ")"), 0)
+            opened = piece[0].count("(") if piece[0].startswith("(") else 0
+            depth = max(depth - 1, 0) if piece[0] == ")" else depth + opened
             if depth > limits.NESTING:
                 message = f"groups nest past the limit of {limits.NESTING} here"
                 raise SpecError(message, self.span_of(*piece.span()))

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from tm2rnn.core import limits
-from tm2rnn.core.budget import Budget
+from tm2rnn.core.budget import Budget, BudgetExceeded
 from tm2rnn.frontends.automata.expressions.graph import ANYTHING, END, Fork, Graph, Look, Read
 from tm2rnn.frontends.automata.pushdown import Move, Pushdown
 
@@ -42,7 +42,8 @@ def determinize_graph(graph: Graph, tokens: Sequence[str], budget: Budget) -> Pu
         for passed, read in alike.items():
             if (target := _Step(graph, passed, budget).after(state)).threads:
                 if target not in names:
-                    budget.spend(limits.DERIVING_WORK * (len(states) == limits.DERIVED_STATES))
+                    if len(states) == limits.DERIVED_STATES:
+                        raise BudgetExceeded(budget)
                     names[target] = str(len(states))
                     states.append(target)
                 moves[names[state]].append(Move.reading(read, names[target]))
@@ -63,6 +64,7 @@ class _Step:
     def __init__(self, graph: Graph, passed: frozenset[int], budget: Budget) -> None:
         self._graph, self._passed, self._budget = graph, passed, budget
         self._ending_here: dict[int, _Threads] = {}
+        """For each lookbehind: its matches that end after this token, and their assertions."""
         self._ahead: dict[int, _Threads] = {}
 
     def after(self, state: _State, started: Sequence[int] = ()) -> _State:

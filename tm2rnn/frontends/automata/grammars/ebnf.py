@@ -1,49 +1,40 @@
 """Writes out Lark's rules as plain productions, within a limit on their size.
 
 Optional parts are multiplied out, and repeats become left recursion, as in Lark. That way a grammar
-that is LALR(1) there is LALR(1) here. What a named terminal matches is of no concern.
+that is LALR(1) there is LALR(1) here. Only in a rule that would grow very long does each part
+get a variable of its own.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
-from lark import GrammarError, Token, Tree
-from lark.load_grammar import PrepareLiterals, eval_escaping
+from lark import Tree
 
 from tm2rnn.core import limits
 from tm2rnn.core.errors import Span, SpecError
 from tm2rnn.core.names import cite
 from tm2rnn.frontends.automata.grammars.model import Grammar, Production, Symbol
 from tm2rnn.frontends.automata.grammars.routes import check_grammar_size
+from tm2rnn.frontends.automata.grammars.terminals import Terminals
 
 _Options: TypeAlias = list[tuple[Symbol, ...]]
 """The strings of symbols that a part of a rule stands for."""
 _Arguments: TypeAlias = Mapping[str, Any]
 
 _START = "start"
+_MOST_MULTIPLIED, _MOST_ROUNDS_LISTED = 2_000, 50
 
 
-def expand_rules(
-    loaded: Any, span_of_rule: Callable[[str], Span], span_of_word: Callable[[str], Span]
-) -> Grammar:
-    """`loaded` is the result of Lark's `load_grammar`."""
-    expander = _Expander(loaded, span_of_rule, span_of_word)
-    return expander.grammar()
-
-
-class _Expander:
+class Expander:
     def __init__(
-        self, loaded: Any, span_of_rule: Callable[[str], Span], span_of_word: Callable[[str], Span]
+        self, definitions: Sequence[Any], terminals: Terminals, span_of_rule: Callable[[str], Span]
     ) -> None:
-        self._rules = {str(name): (names, tree) for name, names, tree, _ in loaded.rule_defs}
-        self._terminals = {str(name): tree for name, (tree, _) in loaded.term_defs}
-        self._span_of_rule, self._span_of_word = span_of_rule, span_of_word
+        self._rules = {str(name): (names, tree) for name, names, tree, _ in definitions}
+        self._terminals, self._span_of_rule = terminals, span_of_rule
         self._productions: list[Production] = []
         self._variables: dict[object, Symbol] = {}
         self._pending: list[tuple[Symbol, str, _Arguments]] = []
-        self._quoted: set[str] = set()
-        self._named: set[str] = set()
         self._rule, self._size = _START, 0
 
     @property
@@ -58,7 +49,7 @@ class _Expander:
         for variable, rule, arguments in self._pending:
             self._rule = rule
             self._define(variable, self._options(self._rules[self._rule][1], arguments, 0))
-        merged = self._merged_terminals()
+        merged = self._terminals.merged()
         productions = [
             replace(each, right=tuple(merged.get(symbol, symbol) for symbol in each.right))
             for each in self._productions
@@ -70,9 +61,20 @@ class _Expander:
         check_grammar_size(self._size, self._span)
         self._productions += (Production(variable, right, self._span) for right in options)
 
+    def _variable_for(self, options: _Options) -> _Options:
+        if len(options) == 1:
+            return options
+        if (key := ("either", *options)) not in self._variables:
+            self._variables[key] = Symbol(f"{self._rule}|{len(self._variables)}")
+            self._define(self._variables[key], options)
+        return [(self._variables[key],)]
+
     def _use(self, rule: str, arguments: Sequence[Any]) -> Symbol:
         """The variable of a rule, or of a template with these arguments."""
-        parameters = self._rules[rule][0]
+        parameters, tree = self._rules[rule]
+        if tree is None:
+            hint = "only a terminal can be left without a definition"
+            raise SpecError(f"the rule {cite(rule)} is declared, but not defined", self._span, hint)
         if len(parameters) != len(arguments):
             message = f"{cite(rule)} takes {len(parameters)} arguments, not {len(arguments)}"
             raise SpecError(message, self._span)
@@ -105,8 +107,7 @@ class _Expander:
         """A template's argument may itself be a template, so a rule is left as its name."""
         if not isinstance(node, Tree):
             if node.is_term:
-                self._named.add(node.name)
-                return [(Symbol.token(node.name),)]
+                return [(self._terminals.named(node.name),)]
             value: _Options | str = arguments.get(node.name, str(node.name))
             return value
         if node.data == "value":
@@ -116,28 +117,7 @@ class _Expander:
             if not isinstance(template, str):
                 raise SpecError("this uses a terminal as a template", self._span)
             return [(self._use(template, given),)]
-        texts = self._texts(node)
-        self._quoted.update(texts)
-        return [(Symbol.token(text),) for text in texts]
-
-    def _texts(self, node: Any) -> list[str]:
-        """The tokens of a quoted terminal, or of a range. A nameless regex stands as written."""
-        written: Token = node.children[0]
-        try:
-            if node.data == "literal":
-                pattern = PrepareLiterals().transform(node.__deepcopy__({})).children[0]
-                return [pattern.value if written.type == "STRING" else str(written)]
-            low, high = (
-                ord(eval_escaping(each[1:-1])[:2].replace("\\\\", "\\")) for each in node.children
-            )
-        except (GrammarError, TypeError):
-            hint = 'a terminal is not empty, and a range joins two characters, as in "a".."z"'
-            span = self._span_of_word(str(written))
-            raise SpecError(f"{cite(written)} is not a terminal", span, hint) from None
-        if not 0 <= high - low < limits.SYMBOLS:
-            message = f"this range is empty, or past the limit of {limits.SYMBOLS:,} symbols"
-            raise SpecError(message, self._span_of_word(str(written)))
-        return [chr(code) for code in range(low, high + 1)]
+        return self._variable_for([(each,) for each in self._terminals.quoted(node)])
 
     def _either(self, parts: Iterable[_Options]) -> _Options:
         options: dict[tuple[Symbol, ...], None] = {}
@@ -147,24 +127,18 @@ class _Expander:
             options |= dict.fromkeys(part)
         return list(options)
 
-    def _joined(self, parts: Iterable[_Options]) -> _Options:
+    def _joined(self, parts: Sequence[_Options]) -> _Options:
         options: _Options = [()]
         for part in parts:
-            pairs = len(options) * len(part)
-            size = len(part) * _size(options) + len(options) * _size(part) - pairs
-            check_grammar_size(size, self._span)
+            if len(options) * _size(part) + len(part) * _size(options) > _MOST_MULTIPLIED:
+                return [tuple(symbol for each in parts for symbol in self._variable_for(each)[0])]
             options = list(dict.fromkeys(first + second for first in options for second in part))
         return options
 
     def _repeated(self, part: _Options, operator: str, *counts: str) -> _Options:
         if operator == "~":
-            least, most = (
-                int(each) if len(each) < 10 else 10**9 for each in (counts[0], counts[-1])
-            )
-            if not 0 <= least <= most:
-                raise SpecError(f"nothing repeats from {least} to {most} times", self._span)
-            check_grammar_size(most, self._span)
-            return self._either(self._joined([part] * times) for times in range(least, most + 1))
+            least, most = (int(x) if len(x) < 10 else 10**9 for x in (counts[0], counts[-1]))
+            return self._counted(part, least, most)
         if operator == "?":
             return self._either([part, [()]])
         if (key := tuple(part)) not in self._variables:
@@ -172,28 +146,18 @@ class _Expander:
             self._define(variable, [*part, *((variable, *right) for right in part)])
         return [(self._variables[key],), *[()] * (operator == "*")]
 
-    def _merged_terminals(self) -> dict[Symbol, Symbol]:
-        """To Lark, "+" and a PLUS that is defined as just "+" are one terminal."""
-        merged = {}
-        for name in sorted(self._named):
-            tree = self._terminals[name]
-            while (
-                isinstance(tree, Tree)
-                and len(tree.children) == 1
-                and tree.data not in ("literal", "maybe")
-            ):
-                tree = tree.children[0]
-            text = (
-                self._texts(tree)[0] if isinstance(tree, Tree) and tree.data == "literal" else None
-            )
-            if name in self._quoted and text != name:
-                message = (
-                    f"{cite(name)} would be the token of a quoted terminal, and of a named one"
-                )
-                raise SpecError(message, self._span_of_word(name), "rename the named one")
-            if text in self._quoted and text != name and Symbol.token(text) not in merged:
-                merged[Symbol.token(name)] = merged[Symbol.token(text)] = Symbol(name, (name, text))
-        return merged
+    def _counted(self, part: _Options, least: int, most: int) -> _Options:
+        if not 0 <= least <= most:
+            raise SpecError(f"nothing repeats from {least} to {most} times", self._span)
+        check_grammar_size(most, self._span)
+        if most < _MOST_ROUNDS_LISTED:
+            return self._either(self._joined([part] * times) for times in range(least, most + 1))
+        ((*once,),) = self._variable_for(part)
+        rest: _Options = [()]
+        for _ in range(most - least):
+            rest = self._variable_for([(), (*once, *rest[0])])
+        check_grammar_size(len(once) * least, self._span)
+        return [(*once * least, *rest[0])]
 
 
 def _size(options: _Options) -> int:

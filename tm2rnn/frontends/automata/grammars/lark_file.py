@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +17,10 @@ from tm2rnn.core.errors import Span, SpecError
 from tm2rnn.core.files import read_text
 from tm2rnn.core.inputs import has_long_symbol
 from tm2rnn.core.names import cite, listing
-from tm2rnn.frontends.automata.grammars.ebnf import expand_rules
+from tm2rnn.frontends.automata.grammars.ebnf import Expander
 from tm2rnn.frontends.automata.grammars.routes import build_parser
+from tm2rnn.frontends.automata.grammars.terminals import Terminals
+from tm2rnn.frontends.automata.turing_table import first_few
 from tm2rnn.frontends.text import SAMPLE_PREFIX, Line, SourceText
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.realtime import Realtime
@@ -24,15 +28,20 @@ from tm2rnn.specs.realtime import Realtime
 _IMPORTS = (
     "a grammar may import Lark's own library, or a file beside it, as in '%import .file.rule'"
 )
+_TERMINAL = re.compile(r"^[ \t]*(_?[A-Z]\w*)[ \t.0-9]*:(.*(?:\n[ \t]*\|.*)*)", re.MULTILINE)
 _NAME_IN_MESSAGE = re.compile(r"['`]([\w.]+)['`]|: (\w+)$|(?:rule|terminal|Parameter|at) (\w+)\)?")
 
 
 def read(source: SourceText) -> Machine | Realtime:
     files = _Files(source)
-    grammar = expand_rules(files.load(), files.span_of_rule, files.span_of_word)
+    rules, definitions = files.load()
+    terminals = Terminals(definitions, files.span_of_word)
+    grammar = Expander(rules, terminals, files.span_of_rule).grammar()
     spacing = ", with spaces between them" if has_long_symbol(grammar.tokens) else ""
     hint = f"its tokens are {listing(grammar.tokens)}{spacing}" if grammar.tokens else None
-    spec = build_parser(source.machine_name, grammar, hint=hint)
+    spec = build_parser(
+        source.machine_name, grammar, first_few(list(terminals.warnings())), hint=hint
+    )
     # A sample's route is in its description.
     return replace(spec, reader_warnings=()) if source.filename.startswith(SAMPLE_PREFIX) else spec
 
@@ -46,10 +55,12 @@ class _Files:
         self._imports = 0
         self._definitions: dict[str, Span] = {}
 
-    def load(self) -> Any:
+    def load(self) -> tuple[Sequence[Any], dict[str, Any]]:
+        """The definitions of the rules, and of the terminals by name."""
         text = _text_for_lark(self._lines[0], self._source)
         try:
-            return load_grammar(text, self._source.filename, [self._import], False)[0]
+            loaded, _ = load_grammar(text, self._source.filename, [self._import], False)
+            return loaded.rule_defs, {name: tree for name, (tree, _) in loaded.term_defs}
         except (GrammarError, UnexpectedInput) as error:
             raise self._translated(error) from None
         except RecursionError:
@@ -126,7 +137,26 @@ def _text_for_lark(lines: Sequence[Line], source: SourceText) -> str:
     if len(source.text) > limits.GRAMMAR_BYTES:
         limit = f"{limits.GRAMMAR_BYTES // limits.MIB} MiB"
         raise SpecError(f"{source.filename} is past the limit of {limit} for a grammar")
-    return "\n".join(line.text for line in lines)
+    text = "\n".join(line.text for line in lines)
+    _check_terminal_sizes(text, lines)
+    return text
+
+
+def _check_terminal_sizes(text: str, lines: Sequence[Line]) -> None:
+    """Lark writes out each terminal within those that use it, which can take exponential time."""
+    definitions = {each[1]: each for each in _TERMINAL.finditer(text)}
+    uses = {
+        name: [word for word in re.findall(r'(?<!")\b\w+', each[2]) if word in definitions]
+        for name, each in definitions.items()
+    }
+    sizes: dict[str, int] = {}
+    with suppress(CycleError):  # Lark reports that itself.
+        for name in TopologicalSorter(uses).static_order():
+            sizes[name] = 1 + sum(sizes[used] for used in uses[name])
+            if sizes[name] > limits.NESTED_TERMINALS:
+                span = lines[text.count("\n", 0, definitions[name].start())].span_at(1, len(name))
+                limit = f"the limit of {limits.NESTED_TERMINALS:,} others"
+                raise SpecError(f"written out, this terminal holds more than {limit}", span)
 
 
 def _lower(message: str) -> str:

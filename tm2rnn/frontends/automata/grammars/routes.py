@@ -10,7 +10,7 @@ from tm2rnn.core.names import cite
 from tm2rnn.frontends.automata.grammars.chart import chart_machine
 from tm2rnn.frontends.automata.grammars.lalr import NoTable, Row, lalr_table
 from tm2rnn.frontends.automata.grammars.model import Grammar, Production
-from tm2rnn.frontends.automata.grammars.regular import finite_automaton
+from tm2rnn.frontends.automata.grammars.regular import regular_automaton
 from tm2rnn.frontends.automata.grammars.segments import segment_automaton
 from tm2rnn.frontends.automata.grammars.shift_reduce import shift_reduce_machine
 from tm2rnn.frontends.automata.lambda_moves import bounded_laps
@@ -50,12 +50,11 @@ def check_grammar_size(symbols: int, span: Span | None) -> None:
         raise SpecError(
             f"written out, this grammar is past the limit of {limits.GRAMMAR_SYMBOLS:,} symbols",
             span,
-            "each optional part doubles its rule, so give some of them a rule of their own",
         )
 
 
 def _best_route(name: str, grammar: Grammar) -> tuple[Machine | Realtime, str, Span | None]:
-    if automaton := finite_automaton(grammar):
+    if automaton := regular_automaton(grammar):
         route = "this grammar is regular, so it becomes a minimal finite automaton"
         return build_recognizer(name, automaton), route, None
     if isinstance(table := lalr_table(grammar), NoTable):
