@@ -12,8 +12,9 @@ from tm2rnn.core.floats import FLOAT32, FloatName, float_type
 from tm2rnn.core.inputs import InputLike, require_one_of
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network, starting_on
+from tm2rnn.ir.trained import Cell
 from tm2rnn.runtime.results import Observer, Snapshot, overflow_note
-from tm2rnn.targets.cells.layers import SATURATING, Cell, require_gates
+from tm2rnn.targets.cells.layers import SATURATING, require_gates
 
 
 def encode(

@@ -9,6 +9,7 @@ labels agree, and their centres fall in one cell of a grid. The grid only affect
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tm2rnn.analysis.auditing.intervals import Box, IntervalModel
 from tm2rnn.analysis.auditing.reference import Ints
@@ -61,13 +62,10 @@ class _Closure:
         wanted = self._trial.wanted(states)
         beats_rivals = ((self._model.leads(boxes) > 0) | wanted[:, None, :]).all(axis=2)
         if self._trial.model.next_tokens:
-            is_right = (beats_rivals | ~wanted).all(axis=1)
-            is_right |= self._is_over(states)
-        else:
-            is_right = (beats_rivals & wanted).any(axis=1)
-        return bool(is_right.all())
+            return bool((beats_rivals | ~wanted).all())
+        return bool((beats_rivals & wanted).any(axis=1).all())
 
-    def _is_over(self, states: Ints) -> Ints:
+    def _is_over(self, states: Ints) -> NDArray[np.bool_]:
         """Whether a model that predicts is asked nothing from here on."""
         reference, is_asked = self._trial.reference, self._trial.wanted(states).any(axis=1)
         is_sink = (reference.successors(states) == states[:, None]).all(axis=1)

@@ -55,7 +55,7 @@ class _Teacher(SUL):  # type: ignore[misc]
 
     def _allows(self, outputs: Floats) -> NDArray[np.bool_]:
         logs = outputs - np.logaddexp.reduce(outputs, axis=-1, keepdims=True)
-        return np.greater_equal(logs, np.log(_LEAST_CHANCE / self._model.outputs))  # type: ignore[no-any-return]
+        return np.greater_equal(logs, np.log(_LEAST_CHANCE / self._model.outputs))
 
     def _accepts(self, outputs: Floats) -> NDArray[np.bool_]:
         if not (tokens := self._model.next_tokens):
@@ -65,7 +65,7 @@ class _Teacher(SUL):  # type: ignore[misc]
         return self._allows(outputs)[..., tokens.index(BOUNDARY)]
 
     def verdicts(self, tokens: Ints) -> NDArray[np.bool_]:
-        """A model that predicts accepts a string if it allows each token of it, and then the end."""
+        """A model that predicts accepts a string if it allows each token, and then the end."""
         trial = self._trial
         trial.effort.spend(250 + 25 * len(tokens) + tokens.size)
         start = np.repeat(trial.start.hidden, tokens.shape[1], axis=0)
@@ -77,7 +77,7 @@ class _Teacher(SUL):  # type: ignore[misc]
         allowed = self._allows(np.concatenate([opening, outputs[:-1]]))
         is_allowed = np.take_along_axis(allowed, columns[tokens][..., None], axis=-1)[..., 0]
         is_allowed[0] |= not self._model.reads_boundary
-        return np.logical_and.accumulate(is_allowed) & self._accepts(outputs)  # type: ignore[no-any-return]
+        return np.logical_and.accumulate(is_allowed) & self._accepts(outputs)
 
     def query(self, word: String) -> list[bool]:
         if not word:

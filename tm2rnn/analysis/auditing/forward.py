@@ -12,7 +12,7 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import describe_input, join_symbols
 from tm2rnn.targets.cells.rounding import unit_roundoff
 
-_UNTRIED = "the module's forward takes no plain string of indices or one-hot rows, so only its layers were run"
+_UNTRIED = "the module's forward takes no indices or one-hot rows, so only its layers were run"
 
 
 def check_forward(module: Any, trial: Trial, strings: Sequence[String]) -> list[str]:
@@ -33,8 +33,8 @@ def check_forward(module: Any, trial: Trial, strings: Sequence[String]) -> list[
         return [_UNTRIED]
     text = join_symbols(trial.spelt(differing[0]), trial.reference.alphabet)
     raise InputError(
-        f"the module's forward is not its layers in a row: they differ on {describe_input(text, 0)}",
-        hint="use 'evaluate', which calls any function; or give the state_dict(), to audit the layers",
+        f"the module's forward is not its layers in a row: see {describe_input(text, 0)}",
+        hint="'evaluate' calls any function; to audit just the layers, give the state_dict()",
     )
 
 

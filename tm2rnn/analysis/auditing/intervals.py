@@ -1,7 +1,8 @@
 """One step of a model over boxes of hidden states, with room for every rounding in its type.
 
-A *box* is a lower and an upper bound for each number of a state. The bounds are computed in float64,
-and allow for that rounding too.
+A *box* is a lower and an upper bound for each number of a state. The bounds are computed in
+float64, and allow for that rounding too. A sum of short binary fractions does not round at all, so
+a ReLU layer that computes exactly keeps a single state as a single point.
 
 In a ReLU layer, two neurons with nearly the same weights rise and fall together, and the next step
 may read only their difference, as in a robust export. Separate bounds would lose that. So the box
@@ -67,6 +68,18 @@ class Twins(NamedTuple):
         sizes[:, self.first] += sizes[:, self.second]
         return sizes
 
+    def differences(self, neurons: Box) -> Box:
+        """Rounded outwards."""
+
+        def difference(x: Floats, y: Floats, outwards: float) -> Floats:
+            is_exact = ((x - y) + y == x) & (x - (x - y) == y)
+            return np.where(is_exact, x - y, np.nextafter(x - y, outwards))
+
+        one, other = neurons.columns(self.first), neurons.columns(self.second)
+        return Box(
+            difference(one.low, other.high, -np.inf), difference(one.high, other.low, np.inf)
+        )
+
 
 _NO_TWINS = Twins(np.zeros(0, np.int64), np.zeros(0, np.int64))
 
@@ -89,6 +102,16 @@ class _Sum(NamedTuple):
         weight, bias = self.linear
         return self.twins.neuron_sizes(self.box) @ np.abs(weight.T) + np.abs(bias)
 
+    @property
+    def grain(self) -> Floats:
+        """For each box, a power of two that divides every term, or 0 unless it is a point."""
+        is_point = (self.box.low == self.box.high).all(axis=1, keepdims=True)
+        if not is_point.any():
+            return np.zeros(is_point.shape)
+        weight, bias, read = map(_grains, (*self.linear, self.box.low))
+        products = weight.min() * read.min(axis=1, keepdims=True)
+        return np.where(is_point, np.minimum(products, bias.min()), 0)
+
 
 class IntervalModel:
     """Its boxes have the columns of `StockModel`'s states."""
@@ -103,11 +126,10 @@ class IntervalModel:
     def initial(self) -> Box:
         parts = []
         for layer, twins in zip(self._model.layers, self._twins, strict=True):
-            h0 = layer.h0.copy()
-            h0[twins.first] -= h0[twins.second]
-            parts += [layer.c0] * (self._model.cell == "lstm") + [h0]
-        point = np.concatenate(parts)[None]
-        return Box(point, point).widened(2 * unit_roundoff(FLOAT64) * np.abs(point))
+            h0 = Box(layer.h0[None].copy(), layer.h0[None].copy())
+            h0.low[:, twins.first], h0.high[:, twins.first] = twins.differences(h0)
+            parts += [Box(layer.c0[None], layer.c0[None])] * (self._model.cell == "lstm") + [h0]
+        return _joined(parts)
 
     def step(self, box: Box, indices: Ints) -> Box:
         below, below_twins = Box(*[self._vectors[indices]] * 2), _NO_TWINS
@@ -131,10 +153,10 @@ class IntervalModel:
                 case "gru":
                     parts.append(self._gru(*sums))
             below, below_twins = parts[-1], twins
-        return Box(*(np.concatenate(side, axis=1) for side in zip(*parts, strict=True)))
+        return _joined(parts)
 
     def leads(self, box: Box) -> Floats:
-        """Lower bounds on output i less output j, shaped (boxes, i, j). A single logit is the second."""
+        """Lower bounds on output i less output j, shaped (boxes, i, j)."""
         head, outputs = self._model.head, max(self._model.outputs, 2)
         if self._model.outputs == 1:
             head = Linear(
@@ -157,6 +179,13 @@ class IntervalModel:
         error = share * magnitude + terms * self._underflow * (
             1 + sum(np.abs(x.linear.weight).max() + x.box.size.max() for x in sums)
         )
+        grain = np.minimum.reduce([x.grain for x in sums])
+        if grain.any():
+            # In any order, a partial sum is at most the total of the terms that have its sign.
+            reach = (magnitude + np.abs(sum(x.exact().low for x in sums))) / 2
+            # The spare bits are for the sums and differences of rows that are taken here.
+            room = 2.0 ** min(self._floats.precision, FLOAT64.precision - 4)
+            error = np.where((reach <= grain * room) & (grain > 2 * self._underflow), 0, error)
         return np.where(magnitude + error < float(self._floats.largest), error, np.inf)
 
     def _added(self, *sums: _Sum) -> Box:
@@ -193,9 +222,7 @@ class IntervalModel:
                 np.maximum(apart.high, -low[:, second]),
                 np.maximum(apart.high, 0),
             )
-            separate = self._rounded(
-                Box(low[:, first] - high[:, second], high[:, first] - low[:, second])
-            )
+            separate = from_hidden.twins.differences(Box(low, high))
             low[:, first], high[:, first] = (
                 np.maximum(least, separate.low),
                 np.minimum(most, separate.high),
@@ -218,6 +245,18 @@ class IntervalModel:
         corners = [(1 - z) * n + z * h for z in update for n in fresh for h in hidden]
         mixed = Box(np.minimum.reduce(corners), np.maximum.reduce(corners))
         return mixed.widened(4 * (self._roundoff * (fresh.size + hidden.size) + self._underflow))
+
+
+def _grains(numbers: Floats) -> Floats:
+    """The greatest power of two, up to 1, that divides each."""
+    fractions, exponents = np.frexp(numbers)
+    digits = np.ldexp(fractions, FLOAT64.precision).astype(np.int64)
+    grains = np.ldexp(digits & -digits, exponents - FLOAT64.precision)
+    return np.where(numbers == 0, 1, np.minimum(grains, 1))
+
+
+def _joined(parts: list[Box]) -> Box:
+    return Box(*(np.concatenate(side, axis=1) for side in zip(*parts, strict=True)))
 
 
 def _blocks(box: Box, count: int) -> list[Box]:

@@ -26,7 +26,7 @@ class AuditResult(Tabulated):
     fails_from: int | None = None
     """The least length at which the model was found wrong."""
     length: int | None = None
-    """The model is right on every string up to this length. None if it is proved, or wrong at once."""
+    """The model is right on every string up to this length. With a proof it is None."""
     sampled: int = 0
     longest: int = 0
     """How many strings the search judged, counting repeats, and the length of the longest."""

@@ -134,7 +134,7 @@ class Search:
         return False
 
     def _choose(self, margins: Floats, runs: Runs, straying: float, directions: Floats) -> Ints:
-        """The runs in order of promise: the best in each true state, then the second best, and so on."""
+        """The runs by promise: the best in each true state, then the second best, and so on."""
         is_over = self._reference.is_dead(runs.states) & bool(self._trial.model.next_tokens)
         usable = np.flatnonzero(np.isfinite(runs.hidden).all(axis=1) & ~is_over)
         hidden, states = runs.take(usable)
@@ -151,7 +151,8 @@ class Search:
         order = order[np.sort(np.unique(cells[order], return_index=True)[1])]
         by_group = np.argsort(groups[order], kind="stable")
         ranks = np.empty(len(order), np.int64)
-        ranks[by_group] = np.arange(len(order)) - np.searchsorted(*[groups[order][by_group]] * 2)
+        grouped = groups[order][by_group]
+        ranks[by_group] = np.arange(len(order)) - np.searchsorted(grouped, grouped)
         return usable[order[np.argsort(ranks, kind="stable")]]
 
     def walks(self, count: int, length: int) -> Ints:

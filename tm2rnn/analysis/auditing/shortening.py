@@ -40,6 +40,7 @@ def _cuts(search: Search, trial: Trial) -> Iterator[String]:
     room = max(_TOKENS_PER_BATCH // (size if trial.reference.is_finite else 20 * size), 20)
     for word, _ in zip(shrunk(trial.spelt(string)), range(room), strict=False):
         yield from [tuple(map(number.__getitem__, word))] * (len(word) < size)
+    yield from (string[2**power :] for power in range(size.bit_length()))
     if size * size // 2 <= room:
         yield from (string[:x] + string[y:] for y in range(1, size + 1) for x in range(y))
     for _ in range(room):

@@ -124,7 +124,7 @@ class Trial:
         return self.judge(outputs[0], states[0], length), after
 
     def read(self, strings: Sequence[String]) -> Iterator[tuple[Sequence[String], Floats, Ints]]:
-        """Batches of strings that are not empty, with the outputs and the states after each step."""
+        """Batches of the strings, with the outputs and states after each step. None is empty."""
         waiting = sorted(strings, key=len)
         while waiting:
             room = max(_MOST_NUMBERS // (self.width * len(waiting[0])), 1)

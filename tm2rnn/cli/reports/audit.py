@@ -11,22 +11,17 @@ def audit_lines(
     result: AuditResult, alphabet: Sequence[str], extract: str | None, plot: str | None
 ) -> Iterator[str]:
     if result.string is not None:
-        yield (
-            f"differs on {in_quotes(join_symbols(result.string, alphabet))}: expected "
-            f"{_answer(result.expected)}, found {_answer(result.found)}, by a margin of {result.margin:.3g}"
-        )
-        right = (
-            f"; it is right on every string up to length {result.length:,}" if result.length else ""
-        )
-        yield f"the model fails from length {result.fails_from:,}, as far as was found{right}"
+        text = in_quotes(join_symbols(result.string, alphabet))
+        answers = f"expected {_answer(result.expected)}, found {_answer(result.found)}"
+        yield f"differs on {text}: {answers}, by a margin of {result.margin:.3g}"
+        right = f", and right on all strings to length {result.length:,}" if result.length else ""
+        yield f"the model was found wrong from length {result.fails_from:,}{right}"
     elif result.boxes:
         yield "equivalent: the model is right on strings of every length, however its sums round"
-        yield f"the proof bounds its hidden states by {result.boxes:,} box{'es' * (result.boxes > 1)}"
+        yield f"boxes of hidden states in the proof: {result.boxes:,}"
     else:
-        yield (
-            f"the same so far: on every string up to length {result.length:,}, and in a search of "
-            f"{counted(result.sampled, 'string')} up to length {result.longest:,}"
-        )
+        searched = f"{counted(result.sampled, 'string')} up to length {result.longest:,}"
+        yield f"the same so far: on every string up to length {result.length:,}, and on {searched}"
         least = "" if result.margin is None else f"; the least margin was {result.margin:.3g}"
         yield f"this is no proof{least}"
     if (found := result.extracted) and extract:

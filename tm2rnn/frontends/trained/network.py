@@ -65,7 +65,8 @@ def _readouts(model: TrainedModel, tokens: Iterable[str]) -> Readouts:
     outputs = _rows(model.head)
     if model.next_tokens:
         return Readouts({}, [outputs[model.next_tokens.index(x)] for x in tokens], predicts=True)
-    classes = [Affine({}, Rational(model.threshold))] * (len(outputs) == 1) + outputs
+    threshold: Affine[int] = Affine({}, Rational(model.threshold))
+    classes = [threshold, *outputs] if len(outputs) == 1 else outputs
     margin = combine([(1, classes[model.accept_class]), (-1, classes[1 - model.accept_class])])
     return Readouts({MARGIN: margin}, [Affine({}) for _ in tokens], predicts=False)
 

@@ -1,4 +1,4 @@
-"""Reads a trained model from a file, a state dict or a module, with what its weights leave unsaid."""
+"""Reads a trained model from a file, a state dict or a module, and applies the user's options."""
 
 import json
 import os
@@ -42,7 +42,7 @@ class ModelOptions:
 
 
 def read_model(source: object, options: ModelOptions, alphabet: Word = ()) -> TrainedModel:
-    """If neither the options nor the source give the tokens, they are the `alphabet`, and then `$`."""
+    """Unless the options or the source give the tokens, they are the `alphabet`, and then `$`."""
     is_path = isinstance(source, str | os.PathLike)
     name = printable(os.fspath(source)) if isinstance(source, str | os.PathLike) else "the model"
     try:
