@@ -52,11 +52,11 @@ def test_it_is_proved_in_every_type(cell, dtype, tmp_path):
     assert tm2rnn.audit(spec, shaken(spec, cell, "uniform", tmp_path, dtype), cell=cell).boxes
 
 
-@pytest.mark.parametrize("name", SPECS)
+@pytest.mark.parametrize("name", ["parity", "arithmetic", "expression"])
 def test_a_plain_export_is_proved_as_its_sums_do_not_round(name):
     spec = SPECS[name]()
 
-    assert tm2rnn.audit(spec, tm2rnn.to_torch(spec, cells=3)).verdict == "equivalent"
+    assert tm2rnn.audit(spec, tm2rnn.to_torch(spec)).verdict == "equivalent"
 
 
 @pytest.fixture

@@ -36,7 +36,7 @@ if TYPE_CHECKING:
     from tm2rnn.analysis.auditing.trial import Trial
 
 # Shares of the time limit.
-_SHORT_STRINGS, _PROOF, _SHORTENING, _DIAGNOSIS = 0.15, 0.5, 0.2, 0.2
+_SHORT_STRINGS, _PROOF, _SHORTENING, _DIAGNOSIS = 0.15, 0.4, 0.2, 0.2
 _LATE = "the time ran out before the planned work did, so another run may differ"
 
 

@@ -34,7 +34,7 @@ class _Closure:
         self._trial, self._model, self._grid = trial, model, grid
         self._boxes: dict[tuple[int, bytes], Box] = {}
         self._pending: dict[tuple[int, bytes], None] = {}
-        self._work = 3 + trial.width * (0.15 + trial.width / 2_500)
+        self._work = 10 + trial.width * (0.15 + trial.width / 2_500)
 
     def size(self) -> int | None:
         trial, start = self._trial, self._model.initial()

@@ -36,7 +36,8 @@ class Effort(Budget):
     @contextmanager
     def overtime(self, seconds: float) -> Iterator[None]:
         """Fresh work for what follows the search, however much that has left."""
-        self.work_left, self._deadline = seconds * _WORK_PER_SECOND, monotonic() + seconds
+        self.work_left = self._whole = seconds * _WORK_PER_SECOND
+        self._deadline = monotonic() + seconds
         is_late, self.was_late = self.was_late, False
         with self.until_exceeded():
             yield

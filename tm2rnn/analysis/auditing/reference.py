@@ -25,7 +25,6 @@ Answer: TypeAlias = bool | Word | None
 _UNKNOWN = -1
 # A machine with stores may still have few configurations, but most have infinitely many.
 _MOST_EXPLORED = 400
-_WORK_PER_MACHINE_COST = 0.15
 
 
 class Reference(ABC):
@@ -129,7 +128,7 @@ class _Prefixes(Reference):
             # As in `compare`, a run that is proved to loop does not accept.
             found = (x is not NoAnswer.LOOPS and x for x in self._evaluator.answers(words))
             answers += (each if isinstance(each, bool) else None for each in found)
-            self.effort.spend(_WORK_PER_MACHINE_COST * self._evaluator.cost(words))
+            self.effort.spend(120 * len(words) + 0.15 * self._evaluator.cost(words))
         return answers
 
 
