@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
 from typer.main import get_command
@@ -52,6 +53,7 @@ WRITERS = [
     Writer("show IN --view states -o OUT", "out.svg", goes_by_ending=True),
     Writer("compare IN IN --on accept --max-length 1 --csv OUT", "out.csv", goes_by_ending=True),
     Writer("compare IN IN --on accept --max-length 1 --csv OUT", "out.txt"),
+    Writer("audit IN model.npz --cell tanh --time-limit 0.02 --extract OUT", "extracted.tm"),
     Writer("check IN --backend reference -o OUT", "out.jsonl"),
     Writer("entropy words.txt -o OUT", "out.png", goes_by_ending=True),
     Writer(
@@ -99,6 +101,9 @@ def start_afresh():
     for path in Path().iterdir():
         shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
     Path("in.tm").write_text(SPEC)
+    # Like the spec, it accepts a string that starts with `a`.
+    layers = {"weight_ih": [[9.0, -9.0]], "weight_hh": [[20.0]], "out.weight": [[1.0]]}
+    np.savez("model.npz", **layers)
     Path("words.txt").write_text("".join(f"a {number}\n" for number in range(60)))
 
 
@@ -111,7 +116,7 @@ def test_these_are_all_the_commands_that_write():
     commands = get_command(app).commands
     options = {name: {o for each in c.params for o in each.opts} for name, c in commands.items()}
 
-    writing = {name for name, own in options.items() if own & {"-o", "--csv"}}
+    writing = {name for name, own in options.items() if own & {"-o", "--csv", "--extract"}}
 
     assert writing == {each.command.split()[0] for each in WRITERS}
     assert writing == {name for name, own in options.items() if "--force" in own}

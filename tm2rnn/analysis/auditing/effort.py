@@ -7,7 +7,7 @@ from time import monotonic
 from tm2rnn.core.budget import Budget, BudgetExceeded
 
 # Work is estimated in microseconds of one ordinary core. The rest is slack for a slower one.
-_WORK_PER_SECOND = 600_000
+_WORK_PER_SECOND = 800_000
 
 
 class Effort(Budget):
