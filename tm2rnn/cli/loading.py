@@ -1,8 +1,9 @@
 """Loads the files that a command names, with the options that say how to read a SPEC."""
 
 import inspect
+import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, wraps
@@ -12,6 +13,7 @@ import tm2rnn
 from tm2rnn.cli.options import option
 from tm2rnn.cli.output import note
 from tm2rnn.core.files import PathLike
+from tm2rnn.core.names import cite
 from tm2rnn.frontends.options import AcceptBy, Format, ReadKeywords, ReadOptions
 
 if TYPE_CHECKING:
@@ -24,6 +26,9 @@ _option = partial(option, section="Reading outside formats")
 
 def _read_options(
     *,
+    constants: list[str] | None = option(
+        "--set NAME=N", "Override one of the spec's constants; may be repeated."
+    ),
     format: Format | None = _option(
         "--format", "The file's format.", unset="by its first statement"
     ),
@@ -95,6 +100,17 @@ def _print_warnings(loaded: "Loaded") -> "Loaded":
     return loaded
 
 
+def _assignments(texts: Iterable[str]) -> dict[str, int]:
+    values: dict[str, int] = {}
+    for text in texts:
+        if not (found := re.fullmatch(r"\s*([^\s=]+)\s*=\s*([0-9]{1,30})\s*", text)):
+            message = f"--set takes a name and a whole number, not {cite(text)}"
+            raise tm2rnn.InputError(message, hint="as in --set N=300")
+        if values.setdefault(found[1], int(found[2])) != int(found[2]):
+            raise tm2rnn.InputError(f"--set gives {cite(found[1])} two values", hint="keep one")
+    return values
+
+
 def takes_models(command: Callable[..., None]) -> Callable[..., None]:
     """As `takes_specs`, with the options for reading a trained model too."""
     return takes_specs(command, or_models=True)
@@ -110,6 +126,7 @@ def takes_specs(command: Callable[..., None], or_models: bool = False) -> Callab
     def with_options(**arguments: Any) -> None:
         options: Any = {name: arguments.pop(name) for name in added}
         options["accept"] = options["accept"] or None
+        options["constants"] = _assignments(options["constants"] or ()) or None
         load = Loader(options, {name: arguments.pop(name) for name in of_models})
         command(**arguments, load=load)
 

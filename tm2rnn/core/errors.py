@@ -2,14 +2,38 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Any
 
 from tm2rnn.core.names import cite, printable
 
-_CONTEXT_COLUMNS = 60
+_CONTEXT_COLUMNS, _CALLS_SHOWN = 60, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    """Where a procedure is called. Each call has its own copy of the procedure's lines."""
+
+    procedure: str
+    span: Span
+
+    def outwards(self) -> Iterator[Call]:
+        """This call, then the call of the procedure that made it, and so on."""
+        call: Call | None = self
+        while call:
+            yield call
+            call = call.span.call
+
+    def __str__(self) -> str:
+        """Such as "in move, called on line 12". A line of a library has its file's name too."""
+        *_, spec = (each.span.file for each in self.outwards())
+        return "; ".join(
+            f"in {each.procedure}, called on line {each.span.line}"
+            + (f" of {each.span.file}" if each.span.file != spec else "")
+            for each in self.outwards()
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +45,7 @@ class Span:
     column: int
     width: int
     line_text: str
+    call: Call | None = None
 
     def __str__(self) -> str:
         return f"{printable(self.file)}:{self.line}:{self.column}"
@@ -57,6 +82,13 @@ def located(text: str, span: Span) -> Located:
     return name
 
 
+def renamed(name: Located, text: str) -> Located:
+    """Other text, with the place of the name."""
+    other = Located(text)
+    other.span = name.span
+    return other
+
+
 def span_of(*candidates: object) -> Span | None:
     """Where the first candidate that came from a file was written."""
     return next((each.span for each in candidates if isinstance(each, Located)), None)
@@ -77,6 +109,10 @@ class Diagnostic:
         lines = [f"{place}{self.severity}: {printable(self.message)}"]
         if self.span:
             lines.append(self.span.excerpt())
+        calls = list(self.span.call.outwards()) if self.span and self.span.call else []
+        for call in calls[:-1][: _CALLS_SHOWN - 1] + calls[-1:]:
+            remark = printable(f"in procedure {cite(call.procedure)}, called here")
+            lines += [f"{call.span}: note: {remark}", call.span.excerpt()]
         if self.related:
             lines.append(str(self.related))
         if self.hint:

@@ -29,7 +29,8 @@ def load(
     `format` overrides what the file looks like. `start` is for Morphett's files and DOT,
     `one_way_tape` for Morphett's, `accept_by` for JFLAP's pushdown automata and Turing machines,
     and `objective_bound` for a program's objective, which it makes a last row; with any other file
-    they are an error. `accept` names the accepting states of a machine that has none.
+    they are an error. `accept` names the accepting states of a machine that has none, and
+    `constants` overrides a spec's `const` statements, as in `constants={"N": 300}`.
 
     With `tokens`, the source is a trained ReLU RNN of one layer. `audit` explains that option,
     `cell` and `accept_class`.

@@ -66,7 +66,7 @@ def has_our_header(text: str) -> bool:
 
 def is_ours(text: str) -> bool:
     first = next(statement_lines(text, ""), None)
-    return first is not None and first.first_word() in _OUR_KINDS
+    return first is not None and first.first_word() in (*_OUR_KINDS, "const")
 
 
 def is_bbchallenge(text: str) -> bool:

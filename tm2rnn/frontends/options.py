@@ -1,10 +1,12 @@
 """The options of `load`, which supply what a file in another tool's format leaves unsaid."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Integral
 from typing import Literal, TypeAlias, TypedDict, get_args
 
+from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.names import cite
 
@@ -49,6 +51,7 @@ class ReadKeywords(TypedDict, total=False):
     accept: str | Sequence[str] | None
     accept_by: AcceptBy | None
     objective_bound: Bound | None
+    constants: Mapping[str, int] | None
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,7 @@ class ReadOptions:
     accept_by: AcceptBy | None = None
     objective_bound: Bound | None = None
     accept: str | Sequence[str] | None = None
+    constants: Mapping[str, int] | None = None
 
     def __post_init__(self) -> None:
         for option, choices in (("format", get_args(Format)), ("accept_by", get_args(AcceptBy))):
@@ -69,6 +73,17 @@ class ReadOptions:
             raise InputError(f"the start state must be a name, not {self.start!r}")
         self.exact_objective_bound()
         self.accepting_states()
+        self.constant_values()
+
+    def constant_values(self) -> dict[str, int]:
+        given = {} if self.constants is None else self.constants
+        if not (isinstance(given, Mapping) and all(isinstance(name, str) for name in given)):
+            raise InputError(f"constants takes a dict such as {{'N': 300}}, not {given!r}")
+        for name, value in given.items():
+            is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+            if not (is_whole and 0 <= value <= limits.BRACES_NUMBER):
+                raise InputError(f"the constant {cite(name)} takes a whole number from 0 to 10^18")
+        return {name: int(value) for name, value in given.items()}
 
     def accepting_states(self) -> tuple[str, ...]:
         states = [self.accept] if isinstance(self.accept, str) else self.accept or ()

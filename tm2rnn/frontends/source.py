@@ -8,7 +8,7 @@ from importlib.resources.abc import Traversable
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError, SpecError, did_you_mean
 from tm2rnn.core.files import PathLike, ending_of, read_text
-from tm2rnn.core.names import cite, printable
+from tm2rnn.core.names import cite, listing, printable
 from tm2rnn.frontends import formats
 from tm2rnn.frontends.automata.bbchallenge import begins_with_machines, holds_a_machine
 from tm2rnn.frontends.automata.verdicts import with_verdict
@@ -54,7 +54,22 @@ class Source(SourceText):
         unused = [x for x in self.options.scopes() if not frontend.is_within(x[1], self.text)]
         if self.options.format not in (frontend.name, None):
             unused.append(("--format", "spec files"))
-        return [f"{option} is for {files}, and {name} is not one" for option, files in unused]
+        messages = [f"{option} is for {files}, and {name} is not one" for option, files in unused]
+        return [*messages, *self._unknown_constants(frontend)]
+
+    def _unknown_constants(self, frontend: Frontend) -> list[str]:
+        if not self.options.constants:
+            return []
+        from tm2rnn.frontends.language.constants import constant_names
+
+        is_ours = frontend is OUR_LANGUAGE and not self._is_json
+        known = constant_names(statement_lines(self.text, self.filename)) if is_ours else []
+        others = f", only {listing(known)}" if known else ""
+        return [
+            f"{printable(self.filename)} has no constant {cite(name)} to set{others}"
+            for name in self.options.constants
+            if name not in known
+        ]
 
     def strict(self) -> "Source":
         if messages := self.idle_options():

@@ -12,6 +12,7 @@ from lark import Token
 
 from tm2rnn.core import limits
 from tm2rnn.core.errors import (
+    Call,
     Diagnostic,
     InputError,
     Located,
@@ -39,6 +40,8 @@ class Line:
     file: str
     number: int
     text: str
+    call: Call | None = None
+    """For a line of a procedure: the call that this copy of it serves."""
 
     def text_of(self, token: Token) -> str:
         """What is written in the token's place. Lines share tokens: see language/shapes.py."""
@@ -48,7 +51,7 @@ class Line:
         return self.span_at(token.column or 1, len(token))
 
     def span_at(self, column: int, width: int = 1) -> Span:
-        return Span(self.file, self.number, column, width, self.text)
+        return Span(self.file, self.number, column, width, self.text, self.call)
 
     def first_word(self) -> Located:
         match = _FIRST_WORD.match(self.text)

@@ -34,8 +34,8 @@ def halt_read_out(network: Network) -> list[Affine[int]]:
 
 
 def overflow_of(network: Network) -> Affine[int]:
-    """A `network` spec may call a probe `overflow`, but only in a bounded network does it count."""
-    return (network.bounds and network.readouts.overflow) or Affine({})
+    """Not 0 once a bounded network, or a `network` spec with this probe, has no more answers."""
+    return network.readouts.overflow or Affine({})
 
 
 def _first_problem(network: Network, backend: BackendConfig) -> str | None:

@@ -162,7 +162,10 @@ class Observer:
 
 def overflow_note(network: Network, hidden: Vector[int]) -> str:
     """Why a bounded network has stopped, given a layer from about then."""
-    assert network.layout
+    if not network.layout:
+        return (
+            "the network raised its probe 'overflow'; if a constant sizes it, raise that with --set"
+        )
     if not (store := network.layout.overfull_store(hidden)):
         assert network.bounds
         return (

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from tm2rnn.core.display import Printable
-from tm2rnn.core.errors import Diagnostic
+from tm2rnn.core.errors import Call, Diagnostic
 from tm2rnn.core.inputs import PLAIN, InputLike, Notation
 from tm2rnn.specs.conditions import Subject, conditions_of, describe_rules
 from tm2rnn.specs.open_alphabets import placeholder_symbol, with_symbols
@@ -55,6 +55,12 @@ class Automaton(Printable, ABC):
     def states(self) -> tuple[str, ...]:
         with_rules = (rule.state for rule in self.rules)
         return tuple(dict.fromkeys([self.start, *with_rules, *self.halt, *self.accepting_states]))
+
+    @cached_property
+    def calls(self) -> Mapping[str, Call]:
+        """For each state of a procedure, the call that made it."""
+        spans = ((rule.state, rule.span) for rule in self.rules)
+        return {state: span.call for state, span in spans if span and span.call}
 
     @cached_property
     def store_named(self) -> Mapping[str, Store]:

@@ -3,6 +3,7 @@
 from tm2rnn.core.errors import Diagnostic, did_you_mean, span_of
 from tm2rnn.core.names import cite
 from tm2rnn.specs.automaton import Automaton
+from tm2rnn.specs.parts import Rule
 from tm2rnn.specs.rule_table import analyse
 
 NOWHERE = "none"
@@ -17,11 +18,11 @@ def find_warnings(machine: Automaton) -> list[Diagnostic]:
     unreachable = [state for state in machine.states if state not in expected]
     # A `for` may well produce some contradictions; only a line with nothing else is suspect.
     rules = list(zip(machine.rules, table.open_conditions, strict=True))
-    useful_lines = {rule.span.line for rule, asks in rules if rule.span and asks is not None}
+    useful_lines = {_line(rule) for rule, asks in rules if asks is not None} - {None}
     futile = {
-        rule.span.line if rule.span else -index: rule
+        _line(rule) or index: rule
         for index, (rule, asks) in enumerate(rules)
-        if asks is None and not (rule.span and rule.span.line in useful_lines)
+        if asks is None and _line(rule) not in useful_lines
     }
     warnings = [
         Diagnostic(
@@ -38,3 +39,7 @@ def find_warnings(machine: Automaton) -> list[Diagnostic]:
     if left_out := len(unreachable) + len(futile) - len(warnings):
         warnings.append(Diagnostic("warning", f"{left_out:,} more like these are not shown"))
     return [*machine.reader_warnings, *warnings]
+
+
+def _line(rule: Rule) -> tuple[str, int] | None:
+    return (rule.span.file, rule.span.line) if rule.span else None

@@ -70,11 +70,12 @@ class _NetworkRecognizer:
     has_verdicts = True
 
     def __init__(self, network: Network) -> None:
-        assert network.readouts.accept
+        accept = network.readouts.accept_until_overflow
+        assert accept
         self.alphabet, self._columns = network.alphabet, network.columns
         self._layout = layout = network.layout
         stuck = [layout.stuck] if layout else []
-        self._graph = StateGraph[State](network, [network.readouts.accept, *stuck], weak=True)
+        self._graph = StateGraph[State](network, [accept, *stuck], weak=True)
 
     def start(self) -> State:
         return self._graph.start

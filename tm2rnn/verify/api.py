@@ -1,7 +1,7 @@
 """`check`: a spec's network against the spec's own interpreter, for one spec or a campaign."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, TypedDict, Unpack, overload
@@ -69,6 +69,7 @@ def check(
     accept: str | Sequence[str] | None = None,
     accept_by: AcceptBy | None = None,
     objective_bound: Bound | None = None,
+    constants: Mapping[str, int] | None = None,
     progress: Progress | None = None,
     **options: Unpack[Options],
 ) -> "CampaignResult": ...
@@ -106,6 +107,7 @@ def check(
     accept: str | Sequence[str] | None = None,
     accept_by: AcceptBy | None = None,
     objective_bound: Bound | None = None,
+    constants: Mapping[str, int] | None = None,
     progress: Progress | None = None,
 ) -> "CheckResult | CampaignResult":
     """Run the network beside the spec's own interpreter, and compare them at every step.
@@ -135,7 +137,9 @@ def check(
         cells=cells,
         robust=robust,
     )
-    reading = ReadOptions(format, start, one_way_tape, accept_by, objective_bound, accept)
+    reading = ReadOptions(
+        format, start, one_way_tape, accept_by, objective_bound, accept, constants
+    )
     configure = partial(choose_backend, backend, device, dtype, guard)
 
     if isinstance(spec, str | bytes | os.PathLike) or not isinstance(spec, Iterable):

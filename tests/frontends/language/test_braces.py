@@ -98,7 +98,7 @@ def test_braces_stand_wherever_a_name_or_number_can(line, plain):
         ("accept q{«x»} for x in 1 a", "'x' is 'a' here, which is not a whole number"),
         ("accept q{«x»} for x in '+'", "not a whole number"),
         ("accept q{«nn»} for n in 1", "did you mean 'n'"),
-        ("accept q for n in 0..{«m»} for m in 1", "not a variable"),
+        ("accept q for n in 0..{«m»} for m in 1", "no constant, and no variable"),
         ("accept q«{n - 1}» for n in 0..2", "comes to -1 when n = 0"),
         ("accept q{«}»", "expected a number or a variable"),
         ("accept q{2 «n»} for n in 1", "expected an operator"),

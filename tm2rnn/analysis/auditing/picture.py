@@ -45,7 +45,7 @@ def draw(trial: Trial, string: String, is_wrong: bool, figure: Figure) -> list[s
     right.plot(*trail.T, ".-", color=common.INK, markersize=2.5, linewidth=0.4, label="this string")
     right.plot(*trail[-1], "X", color=common.RED if is_wrong else common.INK, label="its end")
     coloured = "true state" if trial.reference.is_finite else "right answer"
-    right.set(title=f"Hidden states, and those of short strings by answer")
+    right.set(title=f"Hidden states, and those of short strings by {coloured}")
     right.set(xlabel="first principal component", ylabel="second")
     right.legend()
     return []

@@ -141,7 +141,10 @@ class _Reader(Reference):
         super().__init__(alphabet, Effort(float("inf")))
         network = self._network = evaluator.network
         self._predicts, layout, readouts = predicts, network.layout, network.readouts
-        forms = [readouts.accept or Affine({}), layout.stuck if layout else Affine({})]
+        forms = [
+            readouts.accept_until_overflow or Affine({}),
+            layout.stuck if layout else Affine({}),
+        ]
         self._graph = StateGraph[State](network, [*forms, *(readouts.logits if predicts else ())])
         self._hidden: list[State] = []
         self._number_of: dict[State | None, int] = {}

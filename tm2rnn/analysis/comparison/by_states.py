@@ -35,7 +35,7 @@ class Walker:
 
     def __init__(self, evaluator: StringEvaluator) -> None:
         self.evaluator, self.network = evaluator, evaluator.network
-        accept, emits = self.network.readouts.accept, self.network.readouts.emits
+        accept, emits = self.network.readouts.accept_until_overflow, self.network.readouts.emits
         self.on_verdicts, self._outputs = evaluator.question.on == "accept", list(emits)
         probes = [accept] if accept and self.on_verdicts else [*emits.values()]
         self._graph = StateGraph[State](self.network, probes)

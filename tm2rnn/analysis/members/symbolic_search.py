@@ -92,6 +92,12 @@ class SymbolicSearch(Finder):
         cells = "".join(codec.cell.get(symbol, "") for symbol in self._alphabet)
         domains, stores = dict.fromkeys(unknowns, cells), self._initial(unknowns)
         weights = random.weights(cells) if random else {}
+        # Fields that a marker ends would be a few symbols long, if the marker were as likely.
+        stretch = 1 + random.below(length // 4) * random.below(2) if random else 1
+
+        def weight_of(part: str) -> float:
+            return sum(map(weights.__getitem__, part)) * (stretch if len(part) > 1 else 1)
+
         forks: list[_Fork] = []
         dead_ends: set[Hashable] = set()
         state, steps, finds, cut_off = self._machine.start, 0, 0, 0
@@ -107,7 +113,7 @@ class SymbolicSearch(Finder):
                 unknown = codec.observers[outcome.store](stores[outcome.store])
                 parts = list(reversed(outcome.parts))
                 if random:
-                    parts = random.by_weight(parts, lambda p: sum(map(weights.__getitem__, p)))
+                    parts = random.by_weight(parts, weight_of)
                 ends = finds + cut_off
                 forks.append(_Fork(state, stores, steps, unknown, domains[unknown], parts, ends))
             while forks and not (fork := forks[-1]).untried:

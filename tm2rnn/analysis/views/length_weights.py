@@ -76,7 +76,7 @@ def weigh_lengths(network: Network, max_length: int | None, report: Progress) ->
             following = _next_level(graph, level)
         except BudgetExceeded:
             return Weighed(lengths, is_over_budget=True)
-        for state in level if network.bounds else ():
+        for state in level if overflow.terms else ():
             if any(overflow.evaluate(each.hidden) for each in state.successors.values()):
                 reason = overflow_reason(network, state.hidden)
                 return Weighed(lengths, overflow=f"overflow at length {len(lengths):,}: {reason}")

@@ -111,7 +111,7 @@ def score_tokens(
 
     # A bounded network never rounds, unless it has been edited or the type is too coarse.
     overflowed = []
-    if network.bounds and exhausted and run_of(exhausted[0]).outcome == "overflow":
+    if network.readouts.overflow and exhausted and run_of(exhausted[0]).outcome == "overflow":
         overflowed, exhausted = exhausted, []
     notes = notes_on(network) + _explain(exhausted, undecided, overflowed, run_of)
     return ScoreResult(

@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import TextIO
 
 from tm2rnn.cli.output import note, report
+from tm2rnn.core.errors import Call
 from tm2rnn.core.exact import Rational, abbreviate
 from tm2rnn.core.names import counted, printable, spell
 from tm2rnn.ir.network.model import Network
@@ -25,11 +26,13 @@ class RunFormatter:
         most_cells: int | None = None,
         *,
         omits_rules: bool = False,
+        calls: Mapping[str, Call] | None = None,
     ) -> None:
         """`blanks` gives each tape's blank, which snapshots omit. It is None without a layout."""
         self._has_layout = blanks is not None
         self._blanks = blanks or {}
         self._most_cells, self._omits_rules = most_cells, omits_rules
+        self._calls = calls or {}
 
     @classmethod
     def of_network(cls, network: Network) -> "RunFormatter":
@@ -37,7 +40,8 @@ class RunFormatter:
             return cls(None)
         stores = network.layout.stores
         blanks = {store.name: store.blank for store in stores if store.blank is not None}
-        return cls(blanks, omits_rules=network.layout.omits_rules)
+        calls = getattr(network.origin and network.origin.spec, "calls", None)
+        return cls(blanks, omits_rules=network.layout.omits_rules, calls=calls)
 
     def tracer(self, stream: TextIO) -> Callable[[Snapshot], None]:
         def trace(now: Snapshot) -> None:
@@ -46,13 +50,19 @@ class RunFormatter:
                 parts = ["overflow"]
             elif self._has_layout:
                 rule = [] if self._omits_rules else [f"rule: {printable(now.rule or 'none')}"]
-                parts = [spell(now.state) if now.state else "stuck", *parts, *rule]
+                parts = [
+                    spell(now.state) if now.state else "stuck",
+                    *parts,
+                    *rule,
+                    *self._place(now),
+                ]
             print(f"{now.steps:>6}  {'  |  '.join(parts)}", file=stream)
 
         return trace
 
     def summary(self, result: RunResult) -> Iterator[str]:
         yield _ending(result)
+        yield from (f"that state is {place}" for place in self._place(result))
         # An unfinished run's stores are cut short: they are no result, and may hold megabytes.
         default = _CELLS_IF_UNFINISHED if result.outcome == "out_of_steps" else None
         for kind, name, contents in self._contents(result, self._most_cells or default):
@@ -63,6 +73,10 @@ class RunFormatter:
         for name, cells in result.tapes.items():
             if cells:
                 yield f"tape {spell(name)} holds {self._symbol_counts(name, cells)}"
+
+    def _place(self, now: Snapshot) -> list[str]:
+        call = self._calls.get(now.state or "")
+        return [printable(str(call))] if call else []
 
     def _contents(self, now: Snapshot, most: int | None) -> Iterator[tuple[str, str, str]]:
         """The kind, name and contents of each store; or without a layout, of each probe."""

@@ -8,7 +8,8 @@ from lark import Token
 
 from tm2rnn.core.errors import Diagnostic, Located, Span, SpecError, located
 from tm2rnn.core.names import cite
-from tm2rnn.frontends.language.loops import natural_number
+from tm2rnn.frontends.language.braces import Bindings
+from tm2rnn.frontends.language.loops import natural_number, resolve, resolve_number
 from tm2rnn.frontends.language.syntax import Node, parse_statement
 from tm2rnn.frontends.text import Definitions, Line
 from tm2rnn.specs.language import Language
@@ -28,7 +29,7 @@ _PATTERNS = ("strings", "matches")
 _SHORTEST_WORD = 4
 
 
-def read_language(lines: Sequence[Line]) -> Language | Realtime | Machine:
+def read_language(lines: Sequence[Line], bindings: Bindings) -> Language | Realtime | Machine:
     single: dict[str, tuple[Line, Node]] = {}
     defined = Definitions()
     examples = []
@@ -57,7 +58,9 @@ def read_language(lines: Sequence[Line]) -> Language | Realtime | Machine:
 
         line, matches = single["matches"]
         name = only_word("language")
-        return matching_machine(name, line, matches.children[0], reads, epsilon, examples)
+        return matching_machine(
+            name, line, matches.children[0], bindings.constants, reads, epsilon, examples
+        )
     if reads:
         hint = "the tokens of 'strings' are those of its blocks, so remove this line"
         raise SpecError("'reads' goes with 'matches'", reads[0].span, hint)
@@ -66,7 +69,10 @@ def read_language(lines: Sequence[Line]) -> Language | Realtime | Machine:
     lower_bounds: dict[str, int] = {}
     chances: dict[str, Weight] = {}
     for bound in bounds:
-        variable, value = map(line.name, bound.children)
+        variable, value = (
+            line.name(bound.children[0]),
+            resolve_number(line, bound.children[1], bindings),
+        )
         defined.add("this", variable, f"{bound.data} {variable}")
         if bound.data == "geometric":
             chances[variable] = value
@@ -74,7 +80,7 @@ def read_language(lines: Sequence[Line]) -> Language | Realtime | Machine:
             lower_bounds[variable] = natural_number(value)
     return Language(
         only_word("language"),
-        blocks=tuple(_block(line, block) for block in blocks.children),
+        blocks=tuple(_block(line, block, bindings) for block in blocks.children),
         lower_bounds=lower_bounds,
         stopping_chances=chances,
         epsilon=epsilon,
@@ -89,10 +95,9 @@ def _joined_symbols(line: Line, blocks: Sequence[Node]) -> Iterator[Diagnostic]:
     sizes = [len(line.name(symbol)) for symbol in symbols]
     if min(sizes) > 1 and max(sizes) >= _SHORTEST_WORD:
         return
-    for block, symbol, size in zip(blocks, symbols, sizes, strict=True):
+    for symbol, size in zip(symbols, sizes, strict=True):
         if size > 1 and symbol.type == "WORD":
-            name, span = line.name(symbol), _block(line, block).span
-            assert span
+            name, span = line.name(symbol), _block_span(line, symbol)
             power = line.text[symbol.end_pos : span.column - 1 + span.width]
             yield Diagnostic(
                 "warning",
@@ -113,22 +118,29 @@ def _explain(line: Line, mistake: Span) -> str | None:
     return None
 
 
-def _block(line: Line, block: Node) -> Block:
+def _block(line: Line, block: Node, bindings: Bindings) -> Block:
     symbol, *exponent = block.children
     amounts: Counter[str] = Counter()
-    for variable, amount in _terms(line, exponent[0]) if exponent else [("", 1)]:
+    for variable, amount in _terms(line, exponent[0], bindings) if exponent else [("", 1)]:
         amounts[variable] += amount
     constant = amounts.pop("", 0)
-    rest = re.match(r"\s*\^\s*(\([^)]*\)|[^\s#]+)", line.text[symbol.end_pos :])
-    span = line.span_at(symbol.column, len(symbol) + (rest.end() if rest else 0))
-    return Block(line.name(symbol), constant, dict(+amounts), span)
+    return Block(line.name(symbol), constant, dict(+amounts), _block_span(line, symbol))
 
 
-def _terms(line: Line, exponent: Token | Node) -> Iterator[tuple[str, int]]:
-    """Each term's variable, which is "" for a constant, and its coefficient."""
+def _block_span(line: Line, symbol: Token) -> Span:
+    rest = re.match(r"\s*\^\s*(\([^)]*\)|\{[^}]*\}|[^\s#]+)", line.text[symbol.end_pos :])
+    return line.span_at(symbol.column or 1, len(symbol) + (rest.end() if rest else 0))
+
+
+def _terms(line: Line, exponent: Token | Node, bindings: Bindings) -> Iterator[tuple[str, int]]:
+    """Each term's variable, which is "" for a number, and its coefficient."""
     terms = [[exponent]] if isinstance(exponent, Token) else [t.children for t in exponent.children]
     for tokens in terms:
-        text, span = "".join(tokens), line.span(tokens[0])
+        span = line.span(tokens[0])
+        text = "".join(resolve(line, x, bindings) if x.type == "COMPUTED" else x for x in tokens)
         variable = text.lstrip("0123456789")
-        digits = text.removesuffix(variable) or "1"
-        yield located(variable, span), natural_number(located(digits, span))
+        amount = natural_number(located(text.removesuffix(variable) or "1", span))
+        if variable in bindings.constants:
+            total = located(str(amount * bindings.constants[variable]), span)
+            variable, amount = "", natural_number(total)
+        yield located(variable, span), amount

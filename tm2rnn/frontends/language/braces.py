@@ -14,10 +14,10 @@ from tm2rnn.core.errors import Located, Span, SpecError, did_you_mean, located
 from tm2rnn.core.exact import whole_number
 from tm2rnn.core.names import cite, is_word_character, spell
 from tm2rnn.frontends.text import Line
-
-Bindings: TypeAlias = Mapping[str, Located]
+from tm2rnn.specs.parts import Store
 
 _PIECE = regex.compile(r"\{[^}]*\}|[^{]+")
+_ONE_PAIR = regex.compile(r"\{[^{}]*\}")
 _ITEM = regex.compile(r"[0-9]+|[\p{L}\p{M}\p{N}_]+|\S")
 _Operations: TypeAlias = Mapping[str, Callable[[Any, Any], int | Fraction]]
 _OPERATIONS: _Operations = {
@@ -28,7 +28,19 @@ _OPERATIONS: _Operations = {
     "%": operator.mod,
 }
 _EXACT_OPERATIONS: _Operations = {**_OPERATIONS, "/": Fraction}
-_FORM = "braces hold whole numbers, 'for' variables, + - * / % and brackets, as in '{(n + 1) % 5}'"
+_FORM = "braces hold whole numbers, constants, 'for' variables and + - * / %, as in '{(n + 1) % 5}'"
+
+
+class Bindings(NamedTuple):
+    """What names stand for, in one copy of a line."""
+
+    variables: Mapping[str, Located] = {}
+    """Those of its loops, and the parameters of its procedure."""
+    constants: Mapping[str, int] = {}
+    stores: Mapping[str, Store] = {}
+
+    def with_variable(self, name: str, value: Located) -> "Bindings":
+        return Bindings({**self.variables, name: value}, self.constants, self.stores)
 
 
 class _Expression(NamedTuple):
@@ -58,10 +70,23 @@ def built_name(line: Line, token: Token, bindings: Bindings, *, is_weight: bool 
     return located("".join(parts), line.span(token))
 
 
-def is_negative(line: Line, token: Token, bindings: Bindings) -> bool:
-    """Whether the token is one pair of braces, with a value below 0."""
+def constant_value(line: Line, text: str, column: int, bindings: Bindings) -> int:
+    """For the right side of `const`, on which the braces may be left out."""
+    if not text.startswith("{"):
+        text, column = f"{{{text}}}", column - 1
+    if not _ONE_PAIR.fullmatch(text):
+        raise SpecError("this is no whole number", line.span_at(column + 1), _FORM)
+    (expression,) = _split(line, text, column)
+    assert isinstance(expression, _Expression)
+    if (value := int(_evaluate(expression, bindings))) < 0:
+        raise SpecError(f"this comes to {value}, which is below 0", expression.span)
+    return value
+
+
+def signed_value(line: Line, token: Token, bindings: Bindings) -> int | None:
+    """The value of a token that is one pair of braces. It may be below 0."""
     first, *rest = _pieces(line, token)
-    return not rest and isinstance(first, _Expression) and _evaluate(first, bindings) < 0
+    return None if rest or isinstance(first, str) else int(_evaluate(first, bindings))
 
 
 def terms_in(line: Line, token: Token) -> list[str]:
@@ -158,14 +183,16 @@ def _evaluate(
 def _operand(item: Located, bindings: Bindings) -> int:
     if is_digits(item):
         return whole_number(item)
-    if item not in bindings:
+    if item not in bindings.variables:
+        if item in bindings.constants:
+            return bindings.constants[item]
         raise SpecError(
-            f"{cite(item)} is not a variable of a 'for' that covers these braces",
+            f"{cite(item)} is no constant, and no variable of a 'for' that covers these braces",
             item.span,
-            did_you_mean(item, bindings)
-            or f"end a rule or clause with a loop such as 'for {item} in 0..4'",
+            did_you_mean(item, [*bindings.variables, *bindings.constants])
+            or f"add a line 'const {item} = 100', or end this one with 'for {item} in 0..4'",
         )
-    if not is_digits(value := bindings[item]):
+    if not is_digits(value := bindings.variables[item]):
         raise SpecError(
             f"{cite(item)} is {cite(value)} here, which is not a whole number",
             item.span,
@@ -180,7 +207,6 @@ def is_digits(text: str) -> bool:
 
 def _when(expression: _Expression, bindings: Bindings) -> str:
     """Such as " when n = 3", to say in a message which copy of the line is meant."""
-    values = [
-        f"{name} = {spell(bindings[name])}" for name in bindings if name in expression.postfix
-    ]
+    known = {**bindings.constants, **bindings.variables}
+    values = [f"{x} = {spell(str(known[x]))}" for x in known if x in expression.postfix]
     return f" when {' and '.join(values)}" if values else ""

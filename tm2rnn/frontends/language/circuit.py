@@ -12,6 +12,9 @@ from tm2rnn.core.exact import ZERO, Rational, abbreviate
 from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.names import cite, listing, spell
 from tm2rnn.frontends.language.arithmetic import Arithmetic
+from tm2rnn.frontends.language.braces import Bindings
+from tm2rnn.frontends.language.loops import declared_name, loops_of, repeats, resolve
+from tm2rnn.frontends.language.sizes import SumsSize
 from tm2rnn.frontends.language.syntax import Node, parse_statement
 from tm2rnn.frontends.text import Definitions, Line
 from tm2rnn.ir.circuit.model import PAIR_SUFFIXES, Activation, Circuit, Unit
@@ -31,6 +34,7 @@ _NEURONS_DEFINED = {"relu": 1, "sat": 2}
 class _Definition(NamedTuple):
     keyword: str
     line: Line
+    bindings: Bindings
     name: Located
     right_side: Node
 
@@ -41,14 +45,18 @@ class _TokenKey(NamedTuple):
     symbol: str
 
 
-def read_circuit(lines: Sequence[Line]) -> Circuit:
+def read_circuit(lines: Sequence[Line], bindings: Bindings) -> Circuit:
     neurons = sum(_NEURONS_DEFINED.get(line.text.split(None, 1)[0], 0) for line in lines)
     if neurons > limits.NEURONS:
         message = f"this network needs {neurons:,} neurons, past the limit of {limits.NEURONS:,}"
         raise SpecError(message, lines[0].first_word().span)
-    reader = _CircuitReader()
-    for line in lines:
-        reader.declare(line, parse_statement("network", line, _STATEMENTS))
+    statements = [(line, parse_statement("network", line, _STATEMENTS)) for line in lines]
+    reader, size = _CircuitReader(), SumsSize()
+    for line, statement in statements:
+        size.add(line, statement, bindings)
+    for line, statement in statements:
+        for copy in repeats(line, loops_of(statement), bindings):
+            reader.declare(line, statement, copy)
     return reader.circuit()
 
 
@@ -62,20 +70,23 @@ class _CircuitReader:
         self._others: dict[str, list[_Definition]] = {"init": [], "probe": [], "logit": []}
         self._define = Definitions().add
 
-    def declare(self, line: Line, statement: Node) -> None:
+    def declare(self, line: Line, statement: Node, bindings: Bindings) -> None:
         keyword, (first, *rest) = str(statement.data), statement.children
         if keyword == "header":
-            self._name = self._define("'network'", line.name(first))
+            self._name = self._define("'network'", resolve(line, first, bindings))
         elif keyword == "reads":
-            for symbol in map(line.name, statement.children):
+            for symbol in (
+                resolve(line, x, bindings) for x in statement.children if isinstance(x, Token)
+            ):
                 if symbol in ("", BOUNDARY):
                     hint = "'$' marks the start and end of every string, and is always there"
                     raise SpecError(f"{cite(symbol)} cannot be a token", symbol.span, hint)
                 self._tokens[self._define(f"token {spell(symbol)}", symbol)] = None
         else:
             is_end = keyword == "logit" and first == "end"
-            name = located(BOUNDARY, line.span(first)) if is_end else line.name(first)
-            definition = _Definition(keyword, line, name, rest[0])
+            read = declared_name if keyword in _NEURONS_DEFINED else resolve
+            name = located(BOUNDARY, line.span(first)) if is_end else read(line, first, bindings)
+            definition = _Definition(keyword, line, bindings, name, rest[0])
             if keyword in ("sat", "relu"):
                 self._units[self._define(f"unit {spell(name)}", name)] = definition
             else:
@@ -126,21 +137,20 @@ class _CircuitReader:
         return form.constant
 
     def _evaluate(self, definition: _Definition, tokens_allowed: bool) -> Affine[str | _TokenKey]:
-        line = definition.line
-
-        def key_of(node: Token | Node) -> str | _TokenKey:
-            if isinstance(node, Token):
-                return self._unit_name(line.name(node))
-            symbol = line.name(node.children[0])
+        def key_of(symbol: Located, is_token: bool) -> str | _TokenKey:
+            if not is_token:
+                return self._unit_name(symbol)
             if not tokens_allowed:
+                written = symbol if symbol == BOUNDARY else spell(symbol)
                 raise SpecError(
                     f"'{definition.keyword}' cannot read a token",
                     symbol.span,
-                    f"copy it into a unit first, as in 'relu saw = [{node.children[0]}]'",
+                    f"copy it into a unit first, as in 'relu saw = [{written}]'",
                 )
             return _TokenKey(self._token(symbol))
 
-        return Arithmetic(line, key_of).evaluate(definition.right_side)
+        arithmetic = Arithmetic(definition.line, definition.bindings, key_of)
+        return arithmetic.evaluate(definition.right_side)
 
     def _unit_name(self, name: Located) -> str:
         if name not in self._units:

@@ -1,6 +1,6 @@
 """The `ilp` kind of the language."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TypeAlias
 
 import regex
@@ -11,6 +11,9 @@ from tm2rnn.core.errors import Located, Span, SpecError, did_you_mean
 from tm2rnn.core.exact import Number, parse_number
 from tm2rnn.core.names import RESERVED, cite, in_quotes, is_word_character, spell
 from tm2rnn.frontends.language.arithmetic import Arithmetic
+from tm2rnn.frontends.language.braces import Bindings
+from tm2rnn.frontends.language.loops import declared_name, loops_of, repeats, resolve
+from tm2rnn.frontends.language.sizes import SumsSize
 from tm2rnn.frontends.language.syntax import Node, parse_line
 from tm2rnn.frontends.programs.builder import MIRRORED, ProgramBuilder, bounds_of, check_count
 from tm2rnn.frontends.text import Definitions, Line
@@ -39,9 +42,9 @@ _Constraint: TypeAlias = tuple[str | None, Mapping[int, Number], Number | None, 
 """A row's name, terms, lower bound and upper bound, before its fractions are cleared."""
 
 
-def read_program(lines: Sequence[Line]) -> Program:
+def read_program(lines: Sequence[Line], bindings: Bindings) -> Program:
     """Declarations are read first, so that they may follow the rows that use them."""
-    reader = _ProgramReader()
+    reader = _ProgramReader(bindings)
     header = lines[0]
     if not _DECLARATION.match(header.text):
         raise SpecError("this program has no name", header.first_word().span, "write 'ilp NAME'")
@@ -53,12 +56,13 @@ def read_program(lines: Sequence[Line]) -> Program:
             rows.append(line)
     check_count("rows", len(rows), header.first_word().span)
     for line in rows:
-        reader.add_row(line)
+        reader.add_rows(line)
     return reader.program()
 
 
 class _ProgramReader:
-    def __init__(self) -> None:
+    def __init__(self, bindings: Bindings) -> None:
+        self._bindings, self._size = bindings, SumsSize()
         self._name = ""
         self._positions: dict[str, int] = {}
         self._fixed: dict[Located, int] = {}
@@ -67,31 +71,37 @@ class _ProgramReader:
         self._builder = ProgramBuilder()
 
     def declare(self, line: Line) -> None:
-        statement = self._parse(line)
-        first, *rest = statement.children
+        for statement, bindings in self._copies(line):
+            self._declare(line, statement, bindings)
+
+    def _declare(self, line: Line, statement: Node, bindings: Bindings) -> None:
+        first, *rest = tokens = [each for each in statement.children if isinstance(each, Token)]
         if statement.data == "header":
-            self._name = self._define("'ilp'", line.name(first))
+            self._name = self._define("'ilp'", resolve(line, first, bindings))
         elif statement.data == "fixed":
-            name = line.name(first)
+            name = resolve(line, first, bindings)
             self._define(f"the value of {spell(name)}", name)
             if rest[0] not in ("0", "1"):
                 raise SpecError("a variable can only be fixed at 0 or 1", line.span(rest[0]))
             self._fixed[name] = int(rest[0])
         else:
-            count = len(self._positions) + len(statement.children)
+            count = len(self._positions) + len(tokens)
             check_count("variables", count, line.first_word().span)
-            for token in statement.children:
-                name = line.name(token)
+            for token in tokens:
+                name = declared_name(line, token, bindings)
                 self._positions[self._define(f"variable {spell(name)}", name)] = len(
                     self._positions
                 )
-                if token[0].isdigit():
+                if token.type != "STRING" and name[:1].isdigit():
                     self._like_numbers.append(name)
 
-    def add_row(self, line: Line) -> None:
-        row = self._plain_row(line) or self._parsed_row(line)
-        indent = len(line.text) - len(line.text.lstrip())
-        self._builder.add_row(*row, line.span_at(indent + 1))
+    def add_rows(self, line: Line) -> None:
+        span = line.span_at(len(line.text) - len(line.text.lstrip()) + 1)
+        if plain := self._plain_row(line):
+            self._builder.add_row(*plain, span)
+            return
+        for statement, bindings in self._copies(line):
+            self._builder.add_row(*self._parsed_row(line, statement, bindings), span)
 
     def program(self) -> Program:
         fixed = {self._position(name): value for name, value in self._fixed.items()}
@@ -126,15 +136,10 @@ class _ProgramReader:
         low, high = bounds_of(relation, _plain_number(right))
         return label and label.strip('"'), terms, _plain_number(least) if least else low, high
 
-    def _parsed_row(self, line: Line) -> _Constraint:
-        label, *parts = self._parse(line).children
-        name = None if label is None else line.name(_as_name(label))
-
-        def key_of(token: Token | Node) -> int:
-            assert isinstance(token, Token), "this grammar has no [token]"
-            return self._position(line.name(token))
-
-        arithmetic = Arithmetic(line, key_of, _NOT_LINEAR)
+    def _parsed_row(self, line: Line, statement: Node, bindings: Bindings) -> _Constraint:
+        label, *parts = statement.children[: len(statement.children) - len(loops_of(statement))]
+        name = None if label is None else resolve(line, _as_name(label), bindings)
+        arithmetic = Arithmetic(line, bindings, lambda x, _: self._position(x), _NOT_LINEAR)
         sides = [arithmetic.evaluate(side) for side in parts[::2]]
         if len(sides) == 3:
             return _range(name, sides, parts[1::2], line)
@@ -150,8 +155,10 @@ class _ProgramReader:
             raise SpecError(f"unknown variable {cite(name)}", name.span, hint)
         return self._positions[name]
 
-    def _parse(self, line: Line) -> Node:
-        return parse_line("ilp", line, self._explain)
+    def _copies(self, line: Line) -> Iterator[tuple[Node, Bindings]]:
+        statement = parse_line("ilp", line, self._explain)
+        self._size.add(line, statement, self._bindings)
+        return ((statement, each) for each in repeats(line, loops_of(statement), self._bindings))
 
     def _explain(self, line: Line, span: Span) -> str:
         first, found = line.first_word(), line.text[span.column - 1 : span.column]
@@ -191,4 +198,5 @@ def _plain_number(text: str) -> Number:
 
 
 def _as_name(label: Token) -> Token:
-    return label.update(type="STRING") if label[0] in "'\"" else label
+    kind = "STRING" if label[0] in "'\"" else "BUILT" if "{" in label else "WORD"
+    return Token.new_borrow_pos(kind, label, label)

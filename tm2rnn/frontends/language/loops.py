@@ -5,12 +5,14 @@ from collections.abc import Collection, Iterator, Sequence
 from lark import Token
 
 from tm2rnn.core import limits
-from tm2rnn.core.errors import Located, SpecError, located
+from tm2rnn.core.errors import Located, SpecError, did_you_mean, located
 from tm2rnn.core.exact import whole_number
 from tm2rnn.core.names import cite
-from tm2rnn.frontends.language.braces import Bindings, built_name, is_digits, is_negative, terms_in
+from tm2rnn.frontends.language.braces import Bindings, built_name, is_digits, signed_value, terms_in
 from tm2rnn.frontends.language.syntax import Node, subtrees
 from tm2rnn.frontends.text import Line
+
+BRACED = ("BUILT", "COMPUTED", "INDEXED")
 
 
 def loops_of(statement: Node) -> list[Node]:
@@ -19,17 +21,26 @@ def loops_of(statement: Node) -> list[Node]:
 
 def resolve(line: Line, token: Token, bindings: Bindings) -> Located:
     """The name that a token stands for in one copy of its line."""
-    if token.type == "BUILT":
+    if token.type in BRACED:
         return built_name(line, token, bindings)
     # A quoted token still has its quotes here, so it never matches a variable.
-    if bindings and (word := line.text_of(token)) in bindings:
-        return bindings[word]
+    if bindings.variables and (word := line.text_of(token)) in bindings.variables:
+        value = bindings.variables[word]
+        # A mistake with an argument shows where it is used, and then the call.
+        return located(value, line.span(token)) if line.call else value
     return line.name(token)
+
+
+def resolve_number(line: Line, token: Token, bindings: Bindings) -> Located:
+    """The same where a number is due, so that a constant needs no braces."""
+    if (word := line.text_of(token)) in bindings.constants and word not in bindings.variables:
+        return located(str(bindings.constants[word]), line.span(token))
+    return resolve(line, token, bindings)
 
 
 def natural_number(text: Located) -> int:
     if not is_digits(text):
-        hint = "write one such as 0 or 12"
+        hint = f"write one such as 0 or 12, or add a line 'const {text} = 12'"
         raise SpecError(f"expected a whole number, not {cite(text)}", text.span, hint)
     number = whole_number(text)
     if number > limits.COUNTER_CONSTANT:
@@ -37,25 +48,24 @@ def natural_number(text: Located) -> int:
     return number
 
 
-def count_repeats(line: Line, loops: Sequence[Node]) -> int:
+def count_repeats(line: Line, loops: Sequence[Node], outer: Bindings) -> int:
     """Checks the loops and counts their copies, without expanding them unless a range varies."""
     variables: set[str] = set()
     copies = 1
     for depth, loop in enumerate(loops):
         variable, *items = loop.children
         name = line.name(variable)
-        if variable.type in ("STRING", "BUILT") or name in variables:
+        if variable.type in ("STRING", *BRACED) or name in variables:
             raise SpecError(
                 f"{cite(name)} cannot be this loop's variable",
                 name.span,
                 "use a bare name that no other 'for' on the line has",
             )
-        ranges = [item for item in items if not isinstance(item, Token)]
-        if any(_varies(line, item, variables) for item in ranges):
+        if any(_varies(line, item, variables) for item in subtrees(loop)):
             _refuse_too_many_terms(line, loops[: depth + 1], copies)
-            copies = sum(_count(line, items, outer) for outer in repeats(line, loops[:depth]))
+            copies = sum(_count(line, items, each) for each in repeats(line, loops[:depth], outer))
         else:
-            copies *= _count(line, items, {})
+            copies *= _count(line, items, outer)
         variables.add(name)
         if copies > limits.FOR_EXPANSION:
             raise SpecError(
@@ -70,21 +80,23 @@ def count_repeats(line: Line, loops: Sequence[Node]) -> int:
 def count_terms(line: Line, node: Node | Token) -> int:
     """The number of terms in braces that one copy has to evaluate."""
     if isinstance(node, Token):
-        return len(terms_in(line, node)) if node.type == "BUILT" else 0
-    return sum(count_terms(line, child) for child in node.children) if "{" in line.text else 0
+        return len(terms_in(line, node)) if node.type in BRACED else 0
+    return (
+        sum(count_terms(line, child) for child in node.children if child) if "{" in line.text else 0
+    )
 
 
-def repeats(line: Line, loops: Sequence[Node]) -> Iterator[Bindings]:
+def repeats(line: Line, loops: Sequence[Node], outer: Bindings) -> Iterator[Bindings]:
     """The bindings of each copy. A loop's values may use the variables of earlier loops."""
-    unfinished: list[Bindings] = [{}]
+    unfinished = [(0, outer)]
     while unfinished:
-        outer = unfinished.pop()
-        if len(outer) == len(loops):
-            yield outer
+        depth, bindings = unfinished.pop()
+        if depth == len(loops):
+            yield bindings
             continue
-        variable, *items = loops[len(outer)].children
-        values = reversed(list(_values(line, items, outer)))
-        unfinished += ({**outer, line.text_of(variable): value} for value in values)
+        variable, *items = loops[depth].children
+        name, values = line.text_of(variable), reversed(list(listed_values(line, items, bindings)))
+        unfinished += ((depth + 1, bindings.with_variable(name, value)) for value in values)
 
 
 def _refuse_too_many_terms(line: Line, loops: Sequence[Node], copies: int) -> None:
@@ -96,38 +108,65 @@ def _refuse_too_many_terms(line: Line, loops: Sequence[Node], copies: int) -> No
 
 
 def _count(line: Line, items: Sequence[Token | Node], outer: Bindings) -> int:
-    return sum(1 if isinstance(item, Token) else len(_range(line, item, outer)) for item in items)
+    return sum(1 if isinstance(x, Token) else len(_spread(line, x, outer)) for x in items)
 
 
-def _values(line: Line, items: Sequence[Token | Node], outer: Bindings) -> Iterator[Located]:
+def listed_values(line: Line, items: Sequence[Token | Node], outer: Bindings) -> Iterator[Located]:
     for item in items:
         if isinstance(item, Token):
             yield resolve(line, item, outer)
         else:
-            first, last = item.children
+            first, last = item.children[0], item.children[-1]
             span = line.span_at(first.column, last.end_column - first.column)
-            yield from (located(str(number), span) for number in _range(line, item, outer))
+            yield from (located(str(value), span) for value in _spread(line, item, outer))
 
 
-def _varies(line: Line, item: Node, variables: Collection[str]) -> bool:
-    """Whether a bound of this range depends on the variable of an earlier loop."""
+def _spread(line: Line, item: Node, outer: Bindings) -> Sequence[int | str]:
+    return _range(line, item, outer) if item.data == "range" else _symbols(line, item, outer)
+
+
+def _varies(line: Line, item: Node, names: Collection[str]) -> bool:
+    """Whether the item's values depend on one of these names."""
     return any(
-        term in variables
+        term in names
         for bound in item.children
-        for term in (terms_in(line, bound) if bound.type == "BUILT" else [line.text_of(bound)])
+        for term in (terms_in(line, bound) if bound.type in BRACED else [line.text_of(bound)])
     )
 
 
 def _range(line: Line, item: Node, outer: Bindings) -> range:
     """Only a range that varies may be empty, as `0..{n - 1}` is when n is 0."""
     end = item.children[1]
-    if end.type == "BUILT" and is_negative(line, end, outer) and _varies(line, item, outer):
+    may_be_empty = _varies(line, item, outer.variables) or _varies(line, item, outer.constants)
+    if may_be_empty and end.type in BRACED and (signed_value(line, end, outer) or 0) < 0:
         return range(0)
-    first, last = (natural_number(resolve(line, token, outer)) for token in item.children)
-    if last < first and not _varies(line, item, outer):
+    first, last = (natural_number(resolve_number(line, token, outer)) for token in item.children)
+    if last < first and not may_be_empty:
         raise SpecError(
             f"the range {first}..{last} is empty",
             line.span(item.children[0]),
             f"put the smaller number first: {last}..{first}",
         )
     return range(first, last + 1)
+
+
+def _symbols(line: Line, item: Node, outer: Bindings) -> list[str]:
+    """Those that all the stores have, apart from blanks."""
+    alphabets = []
+    for name in (resolve(line, token, outer) for token in item.children):
+        if not ((store := outer.stores.get(name)) and store.kind.has_symbols):
+            hint = did_you_mean(name, outer.stores.keys() - {name}) or "declare it first"
+            raise SpecError(f"{cite(name)} is no stack, queue or tape", name.span, hint)
+        if store.other:
+            message = f"the alphabet of {cite(name)} is open, so its symbols cannot be listed"
+            raise SpecError(message, name.span, "declare them all, in place of 'other'")
+        alphabets.append([x for x in store.symbols if x != getattr(store, "blank", None)])
+    common = set(alphabets[0]).intersection(*alphabets[1:])
+    return [symbol for symbol in alphabets[0] if symbol in common]
+
+
+def declared_name(line: Line, token: Token, bindings: Bindings) -> Located:
+    """For a unit or a variable, which a constant of the same name would hide in a sum."""
+    if (name := resolve(line, token, bindings)) in bindings.constants:
+        raise SpecError(f"{cite(name)} is a constant", name.span, "choose another name")
+    return name

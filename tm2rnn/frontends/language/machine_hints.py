@@ -26,6 +26,9 @@ _STATEMENTS = {
     "realtime": "realtime NAME",
     "reads": "reads a b",
     "epsilon": "epsilon 1e-9",
+    "const": "const N = 100",
+    "use": 'use "arithmetic.tm"',
+    "procedure": "procedure NAME(s: stack, x: symbol) -> EXIT, EXIT",
     "emit": "emit q, GUARDS -> x",
     "predict": "predict q, GUARDS -> a 3, end 7",
 }
@@ -37,6 +40,10 @@ _ACTIONS = {
 _RULE = "a rule is written 'q, GUARDS -> r, ACTIONS', with commas between its parts"
 _GUARD = (
     "guards are written 's = a', 's != a', 's in a b', 's empty', 'c > 0', 'read a' or 'otherwise'"
+)
+_CALL = (
+    "a call is a state of its own, written 'q, call move(s, t) -> r', "
+    "or with several exits 'q, call compare(s, t) -> equal: yes, unequal: no'"
 )
 _CHANGE = "a counter changes by 'c += 2' or 'c -= 1'"
 _BRACES = "braces come in pairs and do not nest, as in 'v{(n + 1) % 5}'"
@@ -50,7 +57,11 @@ def explain(line: Line, mistake: Span) -> str:
         token.column == mistake.column for token in tokens
     ):
         return _BRACES
-    if first in ("predict", "emit") and tokens[1:2] not in ([","], ["->"]):
+    if tokens[1:3] == [",", "call"] or (
+        "(" in tokens and {"procedure", "symbols"}.isdisjoint(tokens)
+    ):
+        return _CALL
+    if first in ("predict", "emit", "procedure") and tokens[1:2] not in ([","], ["->"]):
         return f"this statement is written '{_STATEMENTS[first]}'"
     if first == "accept" and "," in tokens[2:] and "->" not in line.text:
         return f"list states without commas; in a realtime machine guards may follow, and {_GUARD}"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from lark import Token
@@ -20,13 +20,15 @@ from tm2rnn.specs.realtime import Realtime
 from tm2rnn.specs.validation import check_distinct
 
 _SURROGATE_PAIR = r"\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}"
-_CHARACTER = re.compile(rf"(\\\\|{_SURROGATE_PAIR})|.", re.DOTALL)
+_REPEAT_COUNTS = r"(?<![\\[])\{\w*+,?\w*+\}"
+_PIECE = re.compile(rf"(\\\\|{_SURROGATE_PAIR})|({_REPEAT_COUNTS})|.", re.DOTALL)
 
 
 def matching_machine(
     name: str,
     line: Line,
     quoted: Token,
+    constants: Mapping[str, int],
     reads: Sequence[str],
     epsilon: Weight,
     examples: Sequence[Example],
@@ -35,7 +37,7 @@ def matching_machine(
     if long := next((token for token in reads if len(token) > 1), None):
         message = f"an expression reads single characters, and {cite(long)} has {len(long)}"
         raise SpecError(message, span_of(long), "put spaces between the tokens")
-    expression = _expression(line, quoted)
+    expression = _expression(line, quoted, constants)
     automaton = minimal_automaton(expression, reads)
     spec = build_recognizer(name, automaton, expression.warnings)
     if isinstance(spec, Machine):
@@ -50,15 +52,20 @@ def matching_machine(
     return replace(spec, predict=tuple(predictions), epsilon=epsilon, examples=tuple(examples))
 
 
-def _expression(line: Line, quoted: Token) -> Expression:
+def _expression(line: Line, quoted: Token, constants: Mapping[str, int]) -> Expression:
     """As in all quotes, two backslashes stand for one. Any other escape is left for `re`."""
     first, last = quoted.start_pos or 0, (quoted.end_pos or 0) - 1
-    pieces = list(_CHARACTER.finditer(line.text, first + 1, last))
-    columns = [*(each.start() for each in pieces), last]
+    text, columns = "", list[int]()
+    for each in _PIECE.finditer(line.text, first + 1, last):
+        piece = json.loads(f'"{each[0]}"') if each[1] else each[0]
+        if each[2]:
+            piece = re.sub(r"\w+", lambda name: str(constants.get(name[0], name[0])), piece)
+        text += piece
+        columns += (each.start() + min(at, len(each[0]) - 1) for at in range(len(piece)))
+    columns.append(last)
 
     def span_of_characters(start: int, stop: int) -> Span:
-        low, high = (columns[min(at, len(pieces))] for at in (start, stop))
+        low, high = (columns[min(at, len(text))] for at in (start, stop))
         return line.span_at(low + 1, high - low)
 
-    text = "".join(json.loads(f'"{each[0]}"') if each[1] else each[0] for each in pieces)
     return Expression(text, span_of_characters)

@@ -8,11 +8,13 @@ from lark import Token
 
 from tm2rnn.core.errors import Located, Span, SpecError, located
 from tm2rnn.core.inputs import BOUNDARY
+from tm2rnn.core.names import cite
 from tm2rnn.frontends.language.braces import Bindings, built_name
-from tm2rnn.frontends.language.loops import natural_number, resolve
+from tm2rnn.frontends.language.calls import Scope
+from tm2rnn.frontends.language.loops import natural_number, resolve, resolve_number
 from tm2rnn.frontends.language.syntax import Node
 from tm2rnn.frontends.text import Definitions, Line
-from tm2rnn.specs.parts import Action, Clause, Guard, Rule, Test, Verb, Weight
+from tm2rnn.specs.parts import Action, Clause, Guard, Rule, Tape, Test, Verb, Weight
 
 
 @dataclass(frozen=True)
@@ -20,6 +22,7 @@ class RuleReader:
     line: Line
     statement: Node
     bindings: Bindings
+    scope: Scope
     counters: set[str]
     """The stores whose operands are numbers, not symbols."""
 
@@ -30,9 +33,9 @@ class RuleReader:
             hint = "to allow several, list them in one guard: 'read a b'"
             raise SpecError("a rule reads one token", self.line.span(reading[1].children[0]), hint)
         return Rule(
-            self._name(state),
+            self.scope.own_state(self._name(state)),
             self._guards(guards),
-            self._name(target),
+            self._state(target),
             tuple(map(self._action, actions.children)),
             reads=tuple(map(self._name, reading[0].children[1:])) if reading else None,
             span=self._left_side(state, up_to=target),
@@ -42,7 +45,10 @@ class RuleReader:
         states = [each for each in self.statement.children if isinstance(each, str)]
         guards = self._clause_guards(self.statement.children[len(states)])
         for state in cast(list[Token], states):
-            yield Clause(self._name(state), guards, span=self.line.span(state))
+            yield Clause(self._state(state), guards, span=self.line.span(state))
+
+    def halt(self) -> Iterator[Located]:
+        return map(self._state, self.statement.children)
 
     def predict(self) -> Clause:
         state, guards, outcomes = self.statement.children[:3]
@@ -54,11 +60,11 @@ class RuleReader:
             defined.add("this token's weight", token, token)
             weights[token] = self._weight(weight[0]) if weight else 1
         span = self._left_side(state, up_to=outcomes.children[0].children[0])
-        return Clause(self._name(state), self._clause_guards(guards), weights, span=span)
+        return Clause(self._state(state), self._clause_guards(guards), weights, span=span)
 
     def emit(self) -> Clause:
         state, guards, output = self.statement.children[:3]
-        guarded = self._name(state), self._clause_guards(guards)
+        guarded = self._state(state), self._clause_guards(guards)
         return Clause(
             *guarded, output=self._name(output), span=self._left_side(state, up_to=output)
         )
@@ -106,13 +112,24 @@ class RuleReader:
         return Action(verb, name, self._operand(name, rest[0]) if rest else None)
 
     def _operand(self, store: str, token: Token) -> str | int:
-        name = self._name(token)
-        return natural_number(name) if store in self.counters else name
+        if token.type == "BLANK":
+            if not isinstance(tape := self.bindings.stores.get(store), Tape):
+                hint = "to use it as a name, write 'blank' in quotes"
+                raise SpecError(
+                    f"{cite(store)} is no tape, so it has no blank", self.line.span(token), hint
+                )
+            return located(tape.blank, self.line.span(token))
+        if store in self.counters:
+            return natural_number(resolve_number(self.line, token, self.bindings))
+        return self._name(token)
 
     def _weight(self, token: Token) -> Located:
         if token.type == "BUILT":
             return built_name(self.line, token, self.bindings, is_weight=True)
-        return self._name(token)
+        return resolve_number(self.line, token, self.bindings)
+
+    def _state(self, token: Token) -> Located:
+        return self.scope.state(self._name(token))
 
     def _name(self, token: Token) -> Located:
         return resolve(self.line, token, self.bindings)

@@ -19,7 +19,7 @@ class Node(Protocol):
 
 
 def subtrees(node: Node) -> list[Node]:
-    return [child for child in node.children if not isinstance(child, str)]
+    return [child for child in node.children if child and not isinstance(child, str)]
 
 
 @cache

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tm2rnn.core.affine import Affine, Key
+from tm2rnn.core.affine import Affine, Key, combine
 from tm2rnn.core.exact import Rational
 
 EMIT = "emit."
@@ -33,6 +33,13 @@ class Readouts:
         """The form whose value `verdict` reads."""
         return self.probes.get("accept") or self.probes.get(MARGIN)
 
+    @property
+    def accept_until_overflow(self) -> Affine[int] | None:
+        """The same, but after an overflow its value is no verdict."""
+        if self.accept and self.overflow:
+            return combine([(1, self.accept), (2, self.overflow)])
+        return self.accept
+
     def verdict(self, level: Rational) -> bool | None:
         """For the probe `accept`, only 1 accepts, and only 0 rejects."""
         if "accept" not in self.probes:
@@ -46,7 +53,7 @@ class Readouts:
 
     @property
     def overflow(self) -> Affine[int] | None:
-        """In a bounded network, 1 once a store has passed its bound or a sum has rounded."""
+        """1 once the answers have ended, as when a bounded store is full or a sum has rounded."""
         return self.probes.get("overflow")
 
     @property

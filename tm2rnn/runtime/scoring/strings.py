@@ -11,7 +11,7 @@ from tm2rnn.core.exact import Rational
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.initial_state import token_stream
-from tm2rnn.runtime.prepare import overflow_of, prepare
+from tm2rnn.runtime.prepare import prepare
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.scoring.features import FactoredLogits
 
@@ -38,7 +38,7 @@ def score_stream(
     tokens, end = np.asarray(stream), len(network.alphabet)
     bounds = np.append(np.flatnonzero(tokens == end), len(tokens))
     logits, accept = FactoredLogits(network.readouts.logits), network.readouts.accept
-    overflow = [overflow_of(network)] if network.bounds else []
+    overflow = list(filter(None, [network.readouts.overflow]))
     recorder = prepare(network, backend, [*logits.features, *overflow, *filter(None, [accept])])
     unknown = [math.nan] * (end + 1)
 

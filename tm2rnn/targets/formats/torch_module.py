@@ -77,7 +77,7 @@ class TorchNetwork(nn.Module):
         with full_precision(self.h0.device.type):
             hidden, _ = self.rnn(one_hot, start if cell is None else (start, cell))
             outputs = Outputs(hidden, self.readout(hidden), self.probes(hidden))
-        if self.network.bounds:
+        if self.network.readouts.overflow:
             self._refuse_overflow(outputs)
         return outputs
 
@@ -99,6 +99,9 @@ class TorchNetwork(nn.Module):
         if has_overflowed.any():
             index, *run = has_overflowed.nonzero()[0].tolist()
             where = f"tokens[{', '.join(map(str, (index, *run)))}]"
+            if not self.network.bounds:
+                message = f"{cite(self.network.name)} raised its probe 'overflow' at {where}"
+                raise Overflow(message).with_outputs(outputs)
             raise Overflow(
                 f"{cite(self.network.name)} overflowed at {where}; it is exact "
                 f"{describe_extent(self.exactness)}, in its own type and with its own weights",

@@ -56,6 +56,7 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
     accept: tuple[str, ...] = ()
     cells: int | None = None
     robust: bool = False
+    constants: dict[str, int] | None = None
 
     @classmethod
     def of(cls, settings: Settings, reading: ReadOptions) -> "StoredSettings":
@@ -83,6 +84,7 @@ class StoredSettings(msgspec.Struct, frozen=True, omit_defaults=True):
             accept=reading.accepting_states(),
             accept_by=reading.accept_by,
             objective_bound=None if bound is None else str(bound),
+            constants=reading.constant_values() or None,
         )
 
 

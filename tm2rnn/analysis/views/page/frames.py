@@ -169,6 +169,8 @@ class Recorder:
             frame["rule"] = correct.rule and label(correct.rule, _RULE_WIDTH)
         if correct and self._automaton:
             frame |= self._nearby_rules(self._automaton, correct)
+            if call := self._automaton.calls.get(correct.state or ""):
+                frame["call"] = label(str(call), _RULE_WIDTH)
         return frame
 
     def _stores(self, hidden: _Layer, found: Decoded, held: Mapping[str, Contents]) -> list[Frame]:

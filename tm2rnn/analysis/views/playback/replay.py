@@ -27,7 +27,7 @@ class Replay:
         self.config, self.plan, self.report = config, plan, report
         self.checkpoints = {0: network.initial}
         self._halt, self._overflow = network.readouts.halt, overflow_of(network)
-        self._watched = halt_read_out(network) or ([self._overflow] if network.bounds else [])
+        self._watched = halt_read_out(network) or ([self._overflow] if self._overflow.terms else [])
         self._backend = prepare(network, config, self._watched)
 
     def finish(self, until: int, *, ignore_halt_before: int) -> tuple[int, Ending]:

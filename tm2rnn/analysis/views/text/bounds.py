@@ -24,9 +24,7 @@ def bounds_text(network: Network) -> str:
 
 def overflow_reason(network: Network, before: Vector[int], dtype: Dtype = "exact") -> str:
     """Why the probe `overflow` is up in the layer that follows this one."""
-    assert network.layout
-    assert network.bounds
-    if network.layout.overfull_store(before):
+    if not (network.layout and network.bounds) or network.layout.overfull_store(before):
         return overflow_note(network, before)
     if dtype != "exact" and not float_type(dtype).is_as_fine_as(network.bounds.floats):
         return f"{dtype} is too coarse for a network that was compiled for {network.bounds.dtype}"

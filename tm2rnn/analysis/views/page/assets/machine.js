@@ -59,7 +59,12 @@ function controlCard(frame) {
     "control",
     "state and rule",
     hasRule && (frame.rule === null ? "no rule applies" : when),
-    "state" in frame && make("div", make("span.pill", frame.state ?? "stuck")),
+    "state" in frame &&
+      make(
+        "div",
+        make("span.pill", frame.state ?? "stuck"),
+        frame.call && make("small", ` ${frame.call}`),
+      ),
     hasRule && list,
     frame.stateFault && make("p.fault", `For the state, the network has ${frame.stateFault}.`),
     frame.ruleFault && make("p.fault", `For the rule, the network has ${frame.ruleFault}.`),
