@@ -27,7 +27,7 @@ def test_examples(page, cli, proved_exports):
         if kind == "python":
             exec(text, {})
         elif kind == "console":
-            for command, output in re.findall(r"\$ tm2rnn (.*)\n([^$]*)", text):
+            for command, output in re.findall(r"\$ tm2rnn (.*)\n((?:(?!\$ ).*\n)*)", text):
                 assert cli(*shlex.split(command)).out == output
         elif kind == "morphett":
             Path("flip.txt").write_text(text)

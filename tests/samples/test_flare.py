@@ -1,5 +1,6 @@
 """The FLaRe samples against the benchmark's own files, and against definitions in plain Python."""
 
+import math
 import operator
 import re
 
@@ -8,6 +9,7 @@ import pytest
 import tm2rnn
 from tests.support import dataset_files as files
 from tm2rnn.experiments.datasets.sources import MachineSource, RealtimeSource
+from tm2rnn.frontends.source import sample_files
 
 BITS = {"0", "1"}
 
@@ -57,6 +59,31 @@ def calculation_goes_on(prefix):
     return set("+-*=" if len(prefix) % 2 else "01234")
 
 
+def arithmetic(pattern, operation):
+    def is_member(word):
+        found = re.fullmatch(pattern.replace("N", "([01]+)"), "".join(word))
+        *operands, answer = [int(each[::-1], 2) for each in found.groups()] if found else [None]
+        return bool(found) and operation(*operands) == answer
+
+    return is_member, None
+
+
+def is_duplicate(word):
+    text = "".join(word).replace("_", "1")
+    return word.count("_") == 1 and text == 2 * text[: len(text) // 2]
+
+
+def is_stack_left(word):
+    text, stack = " ".join(word) + " ", []
+    if not (found := re.fullmatch(r"((?:[01] )*(?:POP |PUSH [01] )*)# ((?:[01] )*)", text)):
+        return False
+    for token in found[1].replace("PUSH", "").split():
+        if token == "POP" and not stack:
+            return False
+        stack = stack[:-1] if token == "POP" else [*stack, token]
+    return stack[::-1] == found[2].split()
+
+
 # Whether a word is a member, and what may follow a prefix of one.
 TASKS = {
     "parity": (lambda w: w.count("1") % 2 == 1, lambda p: BITS),
@@ -78,15 +105,27 @@ TASKS = {
     "odds-first": marked(lambda w: w[::2] + w[1::2]),
     "unmarked-reversal": (lambda w: len(w) % 2 == 0 and w == w[::-1], None),
 }
+LATER_TASKS = {
+    "binary-addition": arithmetic(r"N\+N=N", operator.add),
+    "binary-multiplication": arithmetic("N×N=N", operator.mul),
+    "compute-sqrt": arithmetic("N=N", math.isqrt),
+    "bucket-sort": (marked(lambda w: "".join(sorted(w)))[0], None),
+    "missing-duplicate-string": (is_duplicate, None),
+    "stack-manipulation": (is_stack_left, None),
+}
+TASKS |= LATER_TASKS
 
 
 @pytest.mark.parametrize("task", TASKS)
 def test_a_sample_gives_the_benchmarks_files_line_for_line(task, corpus):
     spec, folder = tm2rnn.load(f"sample:flare-{task}"), corpus / "flare" / task
+    folder = corpus / "flare-rest" / task if task in LATER_TASKS else folder
     network = tm2rnn.compile(spec)
     is_realtime = isinstance(spec, tm2rnn.Realtime)
     source = (
-        RealtimeSource(spec, network) if is_realtime else MachineSource(spec, network, "01", 999)
+        RealtimeSource(spec, network)
+        if is_realtime
+        else MachineSource(spec, network, spec.signature.symbols, 99_999)
     )
 
     rows = list(source.label(files.strings(folder)))
@@ -113,3 +152,23 @@ def test_a_samples_dataset_follows_the_definition(task, n, lengths, tmp_path):
             [{"s": " ".join(sorted(following(p))), "e": is_member(p)} for p in each]
             for each in prefixes
         ]
+
+
+@pytest.mark.parametrize("task", LATER_TASKS)
+def test_a_sample_is_a_page_and_is_proved(task):
+    spec = tm2rnn.load(f"sample:flare-{task}")
+
+    assert len(sample_files()[spec.name].read_text("utf-8").splitlines()) < 40
+    assert (tm2rnn.prove(spec).verdict, spec.warnings) == ("proved", [])
+
+
+def test_the_root_is_the_true_one_where_floats_are_wrong():
+    spec, root = tm2rnn.load("sample:flare-compute-sqrt"), 2**150 + 12_345
+
+    def accepts(number, answer):
+        return tm2rnn.run(spec, f"{answer:b}={number:b}"[::-1]).accepted
+
+    assert accepts(root**2, root)
+    assert accepts(root**2 - 1, root - 1)
+    assert not accepts(root**2 - 1, root)
+    assert not accepts(root**2, int(math.sqrt(root**2)))

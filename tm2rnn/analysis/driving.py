@@ -28,11 +28,17 @@ def is_module(model: object) -> bool:
 
 @contextmanager
 def driving(
-    module: Any, tokens: Sequence[str], batch_dim: int | None = None, *, one_hot: bool = False
+    module: Any,
+    tokens: Sequence[str],
+    batch_dim: int | None = None,
+    *,
+    one_hot: bool = False,
+    more: Callable[[int], Sequence[Any]] = lambda length: (),
 ) -> Iterator[Callable[[Word], Any]]:
     """Yields a function that gives the module a string's indices, after `$` if that is a token.
 
     The module is put in evaluation mode, and each of its parts is restored afterwards.
+    `more` gives any further arguments, from the number of tokens.
     """
     import torch
 
@@ -44,7 +50,9 @@ def driving(
         inputs = torch.tensor(read, dtype=torch.long, device=like.device)
         if one_hot:
             inputs = torch.nn.functional.one_hot(inputs, len(tokens)).to(like.dtype)
-        return module(inputs if batch_dim is None else inputs.unsqueeze(batch_dim))
+        return module(
+            inputs if batch_dim is None else inputs.unsqueeze(batch_dim), *more(len(read))
+        )
 
     modes = [(part, part.training) for part in module.modules()]
     try:

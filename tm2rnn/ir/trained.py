@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tm2rnn.core.floats import FloatType
 from tm2rnn.core.inputs import BOUNDARY, Word
+from tm2rnn.core.names import counted, listing
 
 Array: TypeAlias = NDArray[Any]
 Cell: TypeAlias = Literal["relu", "tanh", "lstm", "gru"]
@@ -45,6 +46,14 @@ class TrainedModel:
     """For a classifier, the output that means "member". A single logit counts as class 1."""
     threshold: float = 0
     """A single logit accepts above this."""
+
+    @property
+    def description(self) -> str:
+        gives = (
+            "next-token logits" if self.next_tokens else f"class {self.accept_class} for members"
+        )
+        layers = counted(len(self.layers), f"{self.cell} layer")
+        return f"{layers}, with the inputs {listing(self.tokens)}, and {gives}"
 
     @property
     def reads_boundary(self) -> bool:

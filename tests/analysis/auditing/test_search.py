@@ -220,3 +220,52 @@ def test_public_networks_are_refuted_with_no_false_counterexample(corpus):
             bool(model.last(result.string, tokens).argmax())
             != tm2rnn.run(spec, result.string).accepted
         )
+
+
+def test_a_model_that_is_asked_to_rank_nothing_is_refused():
+    spec = tm2rnn.parse('language l\nmatches "(a|b|c)*abc"')
+
+    with pytest.raises(tm2rnn.InputError, match="--accept-class"):
+        tm2rnn.audit(spec, Model("gru", tokens=3, outputs=3).state_dict())
+
+
+class Pooling(Wrapped):
+    def forward(self, indices, lengths):
+        return self.inner(indices).sum(0) / lengths
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        Pooling(None),
+        Wrapped(
+            lambda model, indices: model(indices if len(indices) < 99 else torch.ones_like(indices))
+        ),
+    ],
+)
+def test_a_forward_is_tried_with_lengths_and_before_a_proof_on_long_strings(module):
+    with pytest.raises(tm2rnn.InputError, match="forward is not its layers"):
+        tm2rnn.audit(has_a(), module)
+
+
+def test_a_state_that_explodes_is_a_mistake_and_can_be_drawn(tmp_path):
+    model = Model("relu", hidden=2, outputs=1).holding(
+        [[1, 0], [1, 0]], [[9, 0], [0, 9]], [0, 0], [[2, -1]], [0]
+    )
+
+    result = tm2rnn.audit(has_a(), model.half(), plot=tmp_path / "m.png")
+
+    assert (result.expected, result.found) == (True, False)
+    assert model.last(result.string).isnan()
+    assert any("NaN" in note for note in result.notes)
+
+
+def test_a_padding_row_is_named_as_the_likely_cause():
+    model = Model("relu", tokens=3, hidden=2).holding(
+        [[0, 1, 0]] * 2, [[1, -1]] * 2, [0, -1], [[0, 0], [1, -1]], [0.5, 0]
+    )
+
+    result = tm2rnn.audit(has_a(), model)
+
+    assert 'inputs a b "$"' in result.read_as
+    assert any('0% with --tokens "<pad> a b"' in note for note in result.notes)

@@ -4,6 +4,7 @@ import os
 import numpy as np
 import pytest
 import torch
+from safetensors.torch import save_file
 from torch import nn
 
 import tm2rnn
@@ -200,3 +201,28 @@ def test_a_relu_classifier_is_a_network_with_its_verdicts(cli, tmp_path):
 def test_no_other_model_is_a_network(tmp_path):
     with pytest.raises(tm2rnn.InputError, match="has 2 gru layers"):
         tm2rnn.load(Model("gru", layers=2).saved(tmp_path / "m.safetensors"), tokens="a b")
+
+
+def parts_of(state):
+    model = read_model(state, ModelOptions("a b c"))
+    return model.embedding, [layer.from_hidden.weight for layer in model.layers]
+
+
+def test_layers_with_other_names_keep_their_order_or_are_refused(tmp_path):
+    parts = {"encoder": nn.GRU(3, 3), "decoder": nn.GRU(3, 3), "fc": nn.Linear(3, 2)}
+    state = nn.ModuleDict(parts).state_dict()
+    save_file(state, tmp_path / "m.safetensors")
+
+    for source in (
+        state,
+        {name: part.state_dict() for name, part in parts.items() if name != "decoder"},
+    ):
+        assert (parts_of(source)[1][0] == state["encoder.weight_hh_l0"].numpy()).all()
+    with pytest.raises(tm2rnn.InputError, match="order of the layers"):
+        parts_of(tmp_path / "m.safetensors")
+
+
+def test_a_linear_layer_on_one_hot_vectors_is_an_embedding():
+    model = nn.ModuleDict({"embed": nn.Linear(3, 5), "rnn": nn.GRU(5, 4), "fc": nn.Linear(4, 2)})
+
+    assert (parts_of(model)[0] == model.embed(torch.eye(3)).detach().numpy()).all()

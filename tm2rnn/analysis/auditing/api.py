@@ -33,10 +33,11 @@ from tm2rnn.runtime.progress import Progress, counting
 
 if TYPE_CHECKING:
     from tm2rnn.analysis.auditing.search import Search
-    from tm2rnn.analysis.auditing.trial import Trial
+    from tm2rnn.analysis.auditing.trial import String, Trial
 
 # Shares of the time limit.
-_SHORT_STRINGS, _PROOF, _SHORTENING, _DIAGNOSIS = 0.15, 0.4, 0.2, 0.2
+_SHORT_STRINGS, _PROOF, _SHORTENING, _DIAGNOSIS = 0.1, 0.8, 0.2, 0.2
+_UNFINISHED = "the proof was not finished, so a higher --time-limit may settle this"
 _LATE = "the time ran out before the planned work did, so another run may differ"
 
 
@@ -87,13 +88,15 @@ def audit(
     effort = Effort(math.inf)
     trial = Trial(trained, reference_for(evaluator, alphabet, effort, bool(trained.next_tokens)))
     search = Search(trial, evaluator, seed)
-    notes += _check_forward(model, trial, search)
+    _require_a_question(trial)
+    notes += _check_forward(model, trial, _patterns(trial, 2, 5, 19))
     notes += _on_empty_string(trial)
     with counting(progress, "strings") as report:
         result = _decide(trial, search, time_limit, report)
     if search.string:
-        with effort.overtime(math.inf):
-            _check_forward(model, trial, search)
+        notes += _on_counterexample(model, trial, search.string)
+    elif result.boxes:
+        _check_forward(model, trial, _patterns(trial, 2, 5, 19, 300, 2_000))
     if search.mistake:
         is_plain = trained.cell in ("relu", "tanh") and cell is not None
         notes += _diagnose(trial, is_plain, max(_DIAGNOSIS * time_limit, 1))
@@ -106,7 +109,11 @@ def audit(
         result = replace(result, extracted=extracted)
     if picture and plot:
         picture.write(_drift(trial, search, ending_of(plot)[1:], notes))
-    return replace(result, notes=[*notes, *_on_limits(trial, result)])
+    return replace(
+        result,
+        read_as=trained.description,
+        notes=[*notes, *result.notes, *_on_limits(trial, result)],
+    )
 
 
 def _shared_alphabet(network: Network, model: TrainedModel) -> tuple[Word, list[str]]:
@@ -135,15 +142,33 @@ def _picture_output(path: PathLike, force: bool) -> OutputFile:
     return OutputFile(path, PICTURE, force)
 
 
-def _check_forward(model: Any, trial: "Trial", search: "Search") -> list[str]:
-    """On a few random strings, and on any counterexample. A module of ours is known to agree."""
+def _require_a_question(trial: "Trial") -> None:
+    """A model that is asked to rank nothing would be proved right."""
+    if trial.model.next_tokens and trial.reference.is_finite and not trial.has_rivals():
+        raise InputError(
+            "the model seems to give next-token logits, and every token may always come next",
+            hint="for a classifier, give --accept-class K",
+        )
+
+
+def _patterns(trial: "Trial", *lengths: int) -> list["String"]:
+    tokens = len(trial.inputs)
+    return [tuple((at * at + size) // 2 % tokens for at in range(size)) for size in lengths]
+
+
+def _check_forward(model: Any, trial: "Trial", strings: list["String"]) -> list[str]:
+    """A module of ours is known to agree with its layers."""
     from tm2rnn.analysis.auditing.forward import check_forward
 
     if not is_module(model) or hasattr(model, "exactness"):
         return []
-    tokens = len(trial.inputs)
-    strings = [tuple((at * at + size) // 2 % tokens for at in range(size)) for size in (2, 5, 19)]
-    return check_forward(model, trial, [*strings, *filter(None, [search.string])])
+    return check_forward(model, trial, strings)
+
+
+def _on_counterexample(model: Any, trial: "Trial", string: "String") -> Iterator[str]:
+    _check_forward(model, trial, [*_patterns(trial, 2, 5, 19), string])
+    if not all(map(math.isfinite, trial.own_outputs(string))):
+        yield "on this string the model's state has grown until its outputs are infinite or NaN"
 
 
 def _on_empty_string(trial: "Trial") -> Iterator[str]:
@@ -156,13 +181,14 @@ def _decide(trial: "Trial", search: "Search", seconds: float, report: Progress) 
     from tm2rnn.analysis.auditing.boxes import prove_with_boxes
     from tm2rnn.analysis.auditing.shortening import shorten
 
-    effort, boxes = trial.effort, None
+    effort, boxes, notes = trial.effort, None, []
     with effort.overtime(seconds):
         with effort.share(_SHORT_STRINGS):
             search.try_all_short()
         if trial.reference.is_finite and not search.mistake:
+            notes = [_UNFINISHED]
             with effort.share(_PROOF):
-                boxes = prove_with_boxes(trial)
+                boxes, notes = prove_with_boxes(trial), []
         for number in count():
             if boxes or search.mistake:
                 break
@@ -177,7 +203,9 @@ def _decide(trial: "Trial", search: "Search", seconds: float, report: Progress) 
     covered = partial(AuditResult, length=length, sampled=trial.judged, longest=trial.longest)
     if not search.mistake:
         least, _ = search.closest
-        return covered(verdict="same_so_far", margin=least if math.isfinite(least) else None)
+        return covered(
+            verdict="same_so_far", margin=least if math.isfinite(least) else None, notes=notes
+        )
     word, expected, found, margin = search.mistake
     return covered(
         verdict="differ",

@@ -34,7 +34,10 @@ class _Closure:
         self._trial, self._model, self._grid = trial, model, grid
         self._boxes: dict[tuple[int, bytes], Box] = {}
         self._pending: dict[tuple[int, bytes], None] = {}
-        self._work = 10 + trial.width * (0.15 + trial.width / 2_500)
+        self._work = 10 + trial.width * (0.15 + trial.width / 4_000)
+        # A proof has a few boxes for each transition. Many more are a sign of one that will fail.
+        transitions = trial.reference.states * len(trial.inputs)
+        self._most_boxes = min(4_000 + 10 * transitions, _MOST_NUMBERS // trial.width)
 
     def size(self) -> int | None:
         trial, start = self._trial, self._model.initial()
@@ -53,7 +56,7 @@ class _Closure:
             before = Box(*(np.repeat(side, tokens, axis=0) for side in sides))
             after = self._model.step(before, np.tile(trial.inputs, len(keys)))
             states = trial.reference.successors(np.array([state for state, _ in keys])).ravel()
-            if not self._is_right(after, states) or len(self._boxes) * trial.width > _MOST_NUMBERS:
+            if not self._is_right(after, states) or len(self._boxes) > self._most_boxes:
                 return None
             self._include(after, states)
         return len(self._boxes)

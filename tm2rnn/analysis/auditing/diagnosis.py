@@ -8,13 +8,14 @@ import numpy as np
 
 from tm2rnn.analysis.auditing.search import short_strings
 from tm2rnn.analysis.auditing.trial import Trial
-from tm2rnn.core.inputs import Word
+from tm2rnn.core.inputs import BOUNDARY, Word
 from tm2rnn.core.names import counted, in_quotes
 from tm2rnn.ir.trained import TrainedModel
 
 _STRINGS, _FIRST_STRINGS = 400, 40
 _SUSPICIOUS, _MOST, _FORGIVEN = 0.2, 0.4, 0.02
 _MOST_PERMUTED = 6
+_PADDING = "<pad>"
 
 
 class Diagnosis:
@@ -44,12 +45,12 @@ class Diagnosis:
         sample = f"the {counted(len(self._strings), 'shortest string')}"
         lead = f"the model is wrong on {overall:.0%} of {sample}"
         if overall >= _MOST:
-            options = (
-                "--tokens, --accept-class or --cell"
-                if self._may_change_cell
-                else "--tokens or --accept-class"
+            options = ["--tokens", *["--accept-class"] * (not self._trial.model.next_tokens)]
+            options += ["--cell"] * self._may_change_cell
+            self.note = (
+                f"{lead}, so the likely cause is a wrong {' or '.join(options)}, "
+                "unless it has learnt another language"
             )
-            self.note = f"{lead}, so the likely cause is a wrong {options}"
         for option, model in self._readings():
             self._trial.effort.spend(400 * len(model.layers))
             trial = Trial(model, self._trial.reference)
@@ -68,8 +69,12 @@ class Diagnosis:
         if self._may_change_cell:
             cell = "tanh" if model.cell == "relu" else "relu"
             yield f"--cell {cell}", replace(model, cell=cell)  # type: ignore[arg-type]
-        for order in _orders(model.next_tokens or model.tokens):
-            read = tuple(token for token in order if token in model.tokens)
+        orders = list(_orders(model.next_tokens or model.tokens))
+        if model.reads_boundary and not model.next_tokens:
+            symbols = [token for token in model.tokens if token != BOUNDARY]
+            orders[:0] = (_PADDING, *symbols), (*symbols, _PADDING)
+        for order in orders:
+            read = tuple(token for token in order if token in (*model.tokens, _PADDING))
             reordered = replace(model, tokens=read, next_tokens=order if model.next_tokens else ())
             yield f"--tokens {in_quotes(' '.join(order))}", reordered
 

@@ -1,10 +1,11 @@
 """Whether a user's module computes what its layers do. The audit sees only the layers."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
+import torch
 
 from tm2rnn.analysis.auditing.trial import String, Trial
 from tm2rnn.analysis.driving import Floats, driving, outputs_in
@@ -12,14 +13,20 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import describe_input, join_symbols
 from tm2rnn.targets.cells.rounding import unit_roundoff
 
-_UNTRIED = "the module's forward takes no indices or one-hot rows, so only its layers were run"
+_UNTRIED = "the module's forward cannot be called in a usual way, so only its layers were run"
+_SECOND_ARGUMENTS: Sequence[Callable[[int], Sequence[Any]]] = (
+    lambda length: (),
+    lambda length: (torch.tensor([length]),),
+    lambda length: (None,),
+)
 
 
 def check_forward(module: Any, trial: Trial, strings: Sequence[String]) -> list[str]:
     """Tries each usual way to call the module. Returns a note if it answers to none."""
     differing = None
-    for one_hot, batch_dim in product((False, True), (None, 0, 1)):
-        with driving(module, trial.model.tokens, batch_dim, one_hot=one_hot) as drive:
+    strings = [each for each in strings if np.isfinite(trial.own_outputs(each)).all()]
+    for more, one_hot, batch_dim in product(_SECOND_ARGUMENTS, (False, True), (None, 0, 1)):
+        with driving(module, trial.model.tokens, batch_dim, one_hot=one_hot, more=more) as drive:
             try:
                 returned = [outputs_in(drive(trial.spelt(string))) for string in strings]
             except Exception:  # The user's code may refuse a wrong input in any way.

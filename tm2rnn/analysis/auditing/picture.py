@@ -29,11 +29,21 @@ def draw(trial: Trial, string: String, is_wrong: bool, figure: Figure) -> list[s
         margins.append(trial.margins(trial.own_outputs(())[None], runs.states)[0])
     steps = np.arange(len(margins)) + bool(string)
     left.axhline(0, color=common.RED, linewidth=0.8)
-    left.plot(steps, margins, ".-", color=common.BLUE, markersize=3, linewidth=0.7)
+    left.plot(
+        steps,
+        np.where(np.abs(margins) < 1e100, margins, np.nan),
+        ".-",
+        color=common.BLUE,
+        markersize=3,
+        linewidth=0.7,
+    )
     left.set(title="The right answer's lead; below 0 the model is wrong", xlabel="tokens read")
     common.integer_ticks(left.xaxis)
 
     usual, kinds = _usual_states(trial)
+    is_finite = np.isfinite(usual).all(axis=1)
+    usual, kinds = usual[is_finite], kinds[is_finite]
+    path = [state for state in path if np.isfinite(state).all()] or [0 * usual.sum(axis=0)]
     points = np.vstack([usual, path])
     centre = points.mean(axis=0)
     axes = np.linalg.svd(points - centre, full_matrices=False)[2][:2].T

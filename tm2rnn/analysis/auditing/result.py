@@ -32,5 +32,7 @@ class AuditResult(Tabulated):
     """How many strings the search judged, counting repeats, and the length of the longest."""
     boxes: int | None = None
     """The size of the proof."""
+    read_as: str = ""
+    """What the model was taken to be."""
     extracted: Extracted | None = None
     notes: list[str] = field(default_factory=list)

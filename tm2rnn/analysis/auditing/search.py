@@ -144,6 +144,7 @@ class Search:
             states = self._reference.answer_numbers(states)
         _, groups = np.unique(states, return_inverse=True)
         costs = np.minimum(margins[usable], margins.max(where=np.isfinite(margins), initial=0))
+        costs = costs.clip(-1e9, 1e9)
         costs = costs / (costs.std() or 1) - straying * _strayed(hidden, groups)
         order = np.argsort(costs, kind="stable")
         # Of runs whose hidden states nearly coincide, one is enough.

@@ -8,8 +8,7 @@ from numpy.typing import NDArray
 
 from tm2rnn.analysis.auditing.reference import Answer, Ints, Reference
 from tm2rnn.analysis.auditing.stock import StockModel
-from tm2rnn.analysis.driving import Floats, as_numbers, driving
-from tm2rnn.core.errors import InputError
+from tm2rnn.analysis.driving import Floats, driving
 from tm2rnn.core.inputs import BOUNDARY, Word
 from tm2rnn.ir.trained import TrainedModel
 
@@ -19,6 +18,7 @@ String: TypeAlias = tuple[int, ...]
 _MOST_NUMBERS = 4_000_000
 """In the hidden states of one call of the layers."""
 _LEAST_MARGIN = np.finfo(np.float64).tiny
+_HUGE = 1e300
 
 
 class Runs(NamedTuple):
@@ -66,6 +66,11 @@ class Trial:
             self._wanted = np.vstack([self._wanted, *map(self._wanted_for, new)])
         return self._wanted[numbers]
 
+    def has_rivals(self) -> bool:
+        """Whether some state so far wants one output above another."""
+        wanted = self.wanted(np.arange(self.reference.states))
+        return bool((wanted.any(axis=1) & ~wanted.all(axis=1)).any())
+
     def _wanted_for(self, answer: Answer) -> list[bool]:
         if isinstance(answer, tuple):
             return [token in answer for token in self.model.next_tokens]
@@ -73,6 +78,10 @@ class Trial:
         return [answer is not None and (x == self.model.accept_class) == answer for x in classes]
 
     def scores(self, outputs: Floats) -> Floats:
+        """All finite. As in PyTorch, NaN wins an argmax, and is not above a threshold."""
+        if not np.isfinite(outputs).all():
+            nan = _HUGE if self.model.outputs > 1 else -_HUGE
+            outputs = np.nan_to_num(outputs, nan=nan, posinf=_HUGE / 2, neginf=-_HUGE / 2)
         if self.model.outputs > 1:
             return outputs
         return np.concatenate([np.full_like(outputs, self.model.threshold), outputs], axis=-1)
@@ -151,23 +160,21 @@ class Trial:
     def own_outputs(self, string: String) -> Floats:
         """From one call of the layers on this string alone, as a user would make it."""
         with driving(self.stock, self.model.tokens) as drive:
-            return as_numbers(drive(self.spelt(string)))
+            outputs: Floats = drive(self.spelt(string)).double().numpy()
+        return outputs
 
     def confirm(self, string: String) -> Mistake | None:
         """The model's mistake on this string, unless it makes none when it is run by itself."""
         state = self.start.states
         for token in string:
             state = self.reference.after(state, np.array([token]))
-        try:
-            outputs = self.own_outputs(string)
-        except InputError:  # A ReLU network's state may grow until it is NaN.
-            return None
+        outputs = self.own_outputs(string)
         if (margin := float(self.margins(outputs[None], state)[0])) > 0:
             return None
         expected = self.reference.answers[self.reference.answer_numbers(state)[0]]
         if not isinstance(expected, tuple):
             return Mistake(self.spelt(string), bool(expected), not expected, abs(margin))
         tokens, wanted = np.array(self.model.next_tokens), self.wanted(state)[0]
-        favoured = outputs >= np.sort(outputs)[-wanted.sum()]
+        favoured = self.scores(outputs) >= np.sort(self.scores(outputs))[-wanted.sum()]
         ranked = tokens[wanted].tolist(), tokens[favoured].tolist()
         return Mistake(self.spelt(string), *ranked, abs(margin))

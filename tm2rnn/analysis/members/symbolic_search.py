@@ -93,7 +93,7 @@ class SymbolicSearch(Finder):
         domains, stores = dict.fromkeys(unknowns, cells), self._initial(unknowns)
         weights = random.weights(cells) if random else {}
         # Fields that a marker ends would be a few symbols long, if the marker were as likely.
-        stretch = 1 + random.below(length // 4) * random.below(2) if random else 1
+        stretch = 1 + random.below(length // 2) if random else 1
 
         def weight_of(part: str) -> float:
             return sum(map(weights.__getitem__, part)) * (stretch if len(part) > 1 else 1)

@@ -24,6 +24,7 @@ def audit_lines(
         yield f"the same so far: on every string up to length {result.length:,}, and on {searched}"
         least = "" if result.margin is None else f"; the least margin was {result.margin:.3g}"
         yield f"this is no proof{least}"
+    yield f"the model was read as {result.read_as}"
     if (found := result.extracted) and extract:
         yield (
             f"saved an automaton of {counted(found.states, 'state')} to {printable(extract)}; "

@@ -4,11 +4,12 @@ import io
 import json
 import math
 import pickle
+import re
 import warnings
 import zipfile
 import zlib
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ Contents: TypeAlias = tuple[Arrays, Mapping[str, str]]
 
 _SAFETENSORS_TYPES = {"F16": "float16", "BF16": "bfloat16", "F32": "float32", "F64": "float64"}
 _MOST_NESTED = 3
+_ONLY_RECURRENT = re.compile("(weight|bias)_[ih]h")
 
 
 def read_bytes(path: PathLike) -> bytes:
@@ -82,16 +84,23 @@ def read_state_dict(data: bytes) -> Contents:
             saved = torch.load(io.BytesIO(data), map_location="cpu", weights_only=True)
     except pickle.UnpicklingError:
         raise ValueError(
-            "it holds more than tensors, and loading that could run code; "
+            "it is no PyTorch file, or it holds more than tensors, which could run code; "
             "save only the model's state_dict()"
         ) from None
     except Exception as error:  # A damaged file can make the unpickler raise anything.
-        raise ValueError(str(error).partition("\n")[0] or "it ends too soon") from None
+        reason = str(error).partition("\n")[0] or "it ends too soon"
+        is_script = "TorchScript" in reason
+        raise ValueError(
+            "save its state_dict(), and not TorchScript" if is_script else reason
+        ) from None
     return arrays_of(saved), {}
 
 
 def arrays_of(state: object) -> Arrays:
-    """A state dict as arrays. In a checkpoint, it is the one dict with a recurrent layer."""
+    """A state dict as arrays. In a checkpoint, it is the one dict with a recurrent layer.
+
+    If that has nothing else, the checkpoint has a dict for each part of the model.
+    """
     level, found = [state], []
     for _ in range(_MOST_NESTED):
         dicts = list({id(each): each for each in level if isinstance(each, Mapping)}.values())
@@ -103,6 +112,9 @@ def arrays_of(state: object) -> Arrays:
     if not (found or isinstance(state, Mapping)):
         raise ValueError(f"it holds a {type(state).__name__}, and no state dict")
     chosen: Any = found[0] if found else state
+    if chosen is not state and all(_ONLY_RECURRENT.match(str(key)) for key in chosen):
+        parts = ((x, y) for x, y in cast(Any, state).items() if isinstance(y, Mapping))
+        chosen = {f"{part}.{name}": each for part, own in parts for name, each in own.items()}
     tensors = {str(name): each for name, each in chosen.items() if hasattr(each, "shape")}
     if sum(math.prod(each.shape) for each in tensors.values()) > limits.EXPORT_BYTES // 4:
         raise ValueError(f"it unpacks to over {limits.EXPORT_BYTES // limits.MIB:,} MiB")

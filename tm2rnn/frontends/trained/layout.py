@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise, permutations
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,11 @@ from tm2rnn.ir.network.export_format import READOUT, probe_layer
 from tm2rnn.ir.trained import Array, Linear, RecurrentLayer
 
 _RECURRENT = re.compile(r"(.*?)(weight|bias)_(ih|hh|hr)(_l[0-9]{1,4})?(_reverse)?")
-_INITIAL = re.compile(r"(?:.*\.)?(?:([hc])_?(?:0|init)|init(?:ial)?_([hc]))")
-_EMBEDDING = re.compile("emb|wte|lookup|encoder", re.IGNORECASE)
+_INITIAL = re.compile(r"(?:.*\.)?(?:([hc])_?(?:0|init)|init(?:ial)?_([hc])(?:idden|ell)?)")
+_EMBEDDING = re.compile("(?<!un)emb|tok|wte|lookup|encoder", re.IGNORECASE)
 _LAYOUT = "a model is an embedding or none, stock recurrent layers, and one linear layer"
-_BLOCKS = (1, 3, 4)
+_BLOCKS, _MOST_PERMUTED = (1, 3, 4), 6
+_INPUT = re.compile(r"(?<![a-z])(in|inp|input|proj)(?![a-z])", re.IGNORECASE)
 
 
 class ModelLayout(NamedTuple):
@@ -37,16 +39,17 @@ class ModelLayout(NamedTuple):
         return len(self.embedding)
 
 
-def layout_of(arrays: Arrays, name: str) -> ModelLayout:
+def layout_of(arrays: Arrays, name: str, is_ordered: bool) -> ModelLayout:
+    """`is_ordered` says that the arrays are in the order in which the module made them."""
     try:
-        return _Sorter(arrays).layout()
+        return _Sorter(arrays, is_ordered).layout()
     except InputError as error:
         raise InputError(f"in {name}, {error.message}", hint=error.hint) from None
 
 
 class _Sorter:
-    def __init__(self, arrays: Arrays) -> None:
-        self._floats = _common_type(arrays)
+    def __init__(self, arrays: Arrays, is_ordered: bool) -> None:
+        self._floats, self._is_ordered = _common_type(arrays), is_ordered
         self._left = {name: array.astype(np.float64) for name, array in arrays.items()}
         for name, array in self._left.items():
             if not np.isfinite(array).all():
@@ -61,7 +64,7 @@ class _Sorter:
         matrices = [name for name, array in self._left.items() if array.ndim == 2]
         tables = [x for x in matrices if self._left[x].shape[1] == inputs and not self._bias_of(x)]
         tables = [x for x in tables if _EMBEDDING.search(x)] or (tables if matrices[1:] else [])
-        embedding = self._left.pop(tables[0]) if len(tables) == 1 else None
+        embedding = self._left.pop(tables[0]) if len(tables) == 1 else self._projection(inputs)
         heads = [x for x in matrices if x in self._left and self._left[x].shape[1] == hidden]
         if len(heads) > 1:
             raise InputError(f"any of {listing(heads)} could be the read-out", hint=_LAYOUT)
@@ -73,6 +76,36 @@ class _Sorter:
             message = f"the tensor {cite(name)}, of shape {array.shape}, has no known place"
             raise InputError(message, hint=_LAYOUT)
         return ModelLayout(self._floats, blocks, embedding, layers, head, is_probe)
+
+    def _projection(self, inputs: int) -> Array | None:
+        """A linear layer on one-hot vectors is an embedding too."""
+        named = [x for x, array in self._left.items() if array.ndim == 2 and len(array) == inputs]
+        named = [x for x in named if _EMBEDDING.search(x) or _INPUT.search(x)]
+        if len(named) != 1:
+            return None
+        weight, bias = self._linear(named[0], self._bias_of(named[0]) or "", inputs, None)
+        return (weight.T + bias).astype(self._floats.in_numpy).astype(np.float64)
+
+    def _in_order(self, layers: list[tuple[str, str]]) -> list[tuple[str, str]]:
+        """By their numbers. Layers with other names go as they were made, or as they fit."""
+        if len({re.sub("[0-9]+", "", prefix) for prefix, _ in layers}) == 1:
+            return sorted(layers, key=_in_natural_order)
+        if self._is_ordered:
+            return layers
+
+        def width(layer: tuple[str, str], side: str) -> tuple[int, ...]:
+            return self._left.get(f"{layer[0]}weight_{side}{layer[1]}", np.zeros(0)).shape[-1:]
+
+        fitting = [
+            list(order)
+            for order in (permutations(layers) if len(layers) <= _MOST_PERMUTED else ())
+            if all(width(x, "hh") == width(y, "ih") for x, y in pairwise(order))
+        ]
+        if len(fitting) != 1:
+            names = listing(sorted({prefix.rstrip(".") for prefix, _ in layers}))
+            hint = "save the state dict as .pt or .npz, which keep the order"
+            raise InputError(f"the order of the layers {names} is not clear", hint=hint)
+        return fitting[0]
 
     def _bias_of(self, weight: str) -> str | None:
         bias = weight.removesuffix("weight") + "bias"
@@ -112,7 +145,7 @@ class _Sorter:
             )
         pairs: list[tuple[Linear, Linear]] = []
         blocks = size = 0
-        for prefix, suffix in sorted({(x[1], x[4] or "") for x in found}, key=_in_natural_order):
+        for prefix, suffix in self._in_order(list({(x[1], x[4] or ""): None for x in found})):
             hh, ih = (
                 [f"{prefix}{x}_{y}{suffix}" for x in ("weight", "bias")] for y in ("hh", "ih")
             )

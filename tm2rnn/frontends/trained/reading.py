@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from numbers import Integral
 from pathlib import PurePath
 from typing import Any, cast
 
@@ -49,7 +50,7 @@ def read_model(source: object, options: ModelOptions, alphabet: Word = ()) -> Tr
         arrays, recorded = _contents(source)
     except ValueError as error:
         raise InputError(f"cannot read {name}: {error}") from None
-    layout = layout_of(arrays, name)
+    layout = layout_of(arrays, name, is_ordered=ending_of(name) != ".safetensors")
     if options.tokens is not None:
         tokens = tuple(listed_symbols(options.tokens, "the tokens"))
     else:
@@ -131,12 +132,13 @@ def _outputs(
     """The tokens that it predicts, or else its accepting class."""
     outputs = len(layout.head.bias)
     if accept_class is not None:
-        if type(accept_class) is not int or not 0 <= accept_class < max(outputs, 2):
+        is_whole = isinstance(accept_class, Integral) and not isinstance(accept_class, bool)
+        if not is_whole or not 0 <= accept_class < max(outputs, 2):
             message = (
                 f"{name} has {counted(outputs, 'output')}, so it has no class {accept_class!r}"
             )
             raise InputError(message, hint="classes count from 0")
-        return (), accept_class
+        return (), int(accept_class)
     if outputs == len(tokens) > 1 and (BOUNDARY in tokens or outputs > 2):
         return tokens, 1
     if outputs > 2:
