@@ -1,4 +1,4 @@
-"""Counts the planted instances that each decoder solves as they grow, and prints a Markdown table.
+"""Counts the instances of a suite that each decoder settles, and prints a Markdown table.
 
 Every budget is a count of prefixes, samples or arithmetic and not a time, so the table is the same
 under any load. A decoder sees only what a set holds without its answers.
@@ -12,8 +12,7 @@ from common import print_heading, print_row
 
 import tm2rnn
 
-INSTANCES, SEED = 10, 1
-SIZES = (8, 12, 16, 20, 24)
+SEED, LEVELS = 1, (8, 12, 16, 24, 32, 64)
 FORMS = {"gap": {}, "guided": {"guided": True}}
 # A heuristic is bounded by its width or its samples alone.
 NO_LIMIT = {"max_prefixes": 2**60}
@@ -37,25 +36,27 @@ def claim(folder, decoder):
     return {"instance": folder.name, "answer": answer, "string": result.string}
 
 
-def solved(folder, decoder):
+def graded(folder, decoder):
     claims = folder.with_suffix(".jsonl")
     lines = (json.dumps(claim(each, decoder)) for each in sorted(folder.glob("instance_*")))
     claims.write_text("\n".join(lines))
     result = tm2rnn.grade(folder, claims)
     assert not result.wrong, result
-    return result.right
+    return result.levels
+
+
+def cell(level):
+    return level.right if level.rows_missed is None else f"{level.right} ({level.rows_missed:.1f})"
 
 
 def report(scratch):
-    print(f"Solved, of {INSTANCES} planted instances\n")
-    print_heading("Form", "Variables", *DECODERS)
+    print("Right, of 10 at each level; in brackets, the mean of the rows that the strings miss\n")
+    print_heading("Form", "Variables", "blind guess", *DECODERS)
     for form, options in FORMS.items():
-        for size in SIZES:
-            folder = scratch / f"{form}{size}"
-            tm2rnn.generate(
-                "planted", n=INSTANCES, output=folder, seed=SEED, variables=size, **options
-            )
-            print_row(form, size, *(solved(folder, decoder) for decoder in DECODERS.values()))
+        tm2rnn.generate("suite", output=scratch / form, seed=SEED, levels=LEVELS, **options)
+        columns = [graded(scratch / form, decoder) for decoder in DECODERS.values()]
+        for row in zip(*columns, strict=True):
+            print_row(form, row[0].variables, row[0].blind, *map(cell, row))
 
 
 if __name__ == "__main__":

@@ -69,6 +69,12 @@ def is_ours(text: str) -> bool:
     return first is not None and first.first_word() in (*_OUR_KINDS, "const")
 
 
+def is_library(text: str) -> bool:
+    """Whether it has procedures for other files to use, and is no spec itself."""
+    words = {line.first_word() for line in statement_lines(text, "")}
+    return {"procedure", "end"} <= words and words.isdisjoint(_OUR_KINDS)
+
+
 def is_bbchallenge(text: str) -> bool:
     first = next(statement_lines(text, ""), None)
     return (

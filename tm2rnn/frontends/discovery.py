@@ -7,6 +7,7 @@ from tm2rnn.core import limits
 from tm2rnn.core.files import PathLike, ending_of, uncompressed_name
 from tm2rnn.frontends import formats
 from tm2rnn.frontends.automata.bbchallenge import begins_a_list, listed_machines, read_row
+from tm2rnn.frontends.detection import is_library
 from tm2rnn.frontends.options import ReadOptions
 from tm2rnn.frontends.source import Source, read_source
 from tm2rnn.frontends.text import Line, statement_lines
@@ -27,7 +28,9 @@ class ListedMachine(Line):
 def holds_specs(path: str) -> bool:
     """Whether a file found in a folder has a spec's suffix, or begins like a spec or a list."""
     is_general = ending_of(uncompressed_name(path)) in _GENERAL_SUFFIXES
-    if ending_of(path) in formats.SPEC_SUFFIXES or (formats.by_suffix(path) and not is_general):
+    if ending_of(path) in formats.SPEC_SUFFIXES:
+        return not is_library(_opening(path))
+    if formats.by_suffix(path) and not is_general:
         return True
     text = _opening(path)
     frontend = formats.by_content(text)

@@ -135,6 +135,9 @@ def _read_onnx(data: bytes) -> Contents:
     except DecodeError as error:
         raise ValueError(error) from None
     texts = {each.key: each.value for each in model.metadata_props}
+    if names.UNROLLED in texts:
+        hint = "export the spec without --unroll"
+        raise NetworkError("an unrolled graph is no recurrent network", hint=hint)
     probes = enumerate(json.loads(texts.get("probes", "[]")))
     layers = {names.READOUT: names.READOUT} | {
         f"probe{at}": names.probe_layer(x) for at, x in probes

@@ -55,21 +55,18 @@ class Source(SourceText):
         if self.options.format not in (frontend.name, None):
             unused.append(("--format", "spec files"))
         messages = [f"{option} is for {files}, and {name} is not one" for option, files in unused]
-        return [*messages, *self._unknown_constants(frontend)]
+        if self.options.constants:
+            known = self.constant_names()
+            others = f", only {listing(known)}" if known else ""
+            unknown = (each for each in self.options.constants if each not in known)
+            messages += (f"{name} has no constant {cite(each)} to set{others}" for each in unknown)
+        return messages
 
-    def _unknown_constants(self, frontend: Frontend) -> list[str]:
-        if not self.options.constants:
-            return []
+    def constant_names(self) -> list[str]:
         from tm2rnn.frontends.language.constants import constant_names
 
-        is_ours = frontend is OUR_LANGUAGE and not self._is_json
-        known = constant_names(statement_lines(self.text, self.filename)) if is_ours else []
-        others = f", only {listing(known)}" if known else ""
-        return [
-            f"{printable(self.filename)} has no constant {cite(name)} to set{others}"
-            for name in self.options.constants
-            if name not in known
-        ]
+        is_ours = self._frontend in (None, OUR_LANGUAGE) and not self._is_json
+        return constant_names(statement_lines(self.text, self.filename)) if is_ours else []
 
     def strict(self) -> "Source":
         if messages := self.idle_options():

@@ -21,12 +21,12 @@ PAIRS = {
         "predict q -> a 2, end 1/2",
     ),
     "blocks": (
-        "language l\nstrings a^N b^n c^({N} n + N) d^{N + 1} where n >= N",
+        "language l\nstrings a^N b^n c^({N}n + N) d^{N + 1} where n >= N",
         "language l\nstrings a^2 b^n c^(2n + 2) d^3 where n >= 2",
     ),
     "expression": (
-        'language l\nmatches "a{N}b{1,N}\\{N}"',
-        'language l\nmatches "a{2}b{1,2}\\{N}"',
+        'language l\nmatches "a{N}[x{N}]b{1,N + 1}\\{N}"',
+        'language l\nmatches "a{2}[x{N}]b{1,3}\\{N}"',
     ),
     "network": (
         "network n\nreads t{i} for i in 1..N\nrelu x0 = [$]\n"
@@ -63,6 +63,7 @@ def test_every_command_that_reads_a_spec_takes_set(cli):
     assert cli("run", "m.tm", "--set", "N=5", "--json").json["counters"] == {"c": 25}
     assert "c += 7" in cli("convert", "m.tm", "--set", "N = 7").out
     assert cli(*campaign, "N=3").status == 0
+    assert "no spec has the constant n" in cli(*campaign, "n=3").err
     assert "constants" in cli(*campaign, "N=4").err
     for given, message in [
         ("n=1", "no constant 'n' to set, only N"),
@@ -81,8 +82,9 @@ def test_every_command_that_reads_a_spec_takes_set(cli):
         (f"{MACHINE}\nconst N = 1\nconst N = 2", 7, "given twice"),
         (f"{MACHINE}\nconst N 1", 6, "const N = 100"),
         (f"{MACHINE}\nconst N = 1 - 2", 6, "below 0"),
-        (f"{MACHINE}\nconst N = 1.5", 6, "expected an operator"),
+        (f"{MACHINE}\nconst N = 1.5", 6, "no whole number"),
         (f"{MACHINE}\nconst N = 1000000", 5, "past the limit"),
+        ('language l\nconst N = 1\nmatches "a{M}"', 3, "'M' is no constant"),
         ("const N = 1", 1, "only constants"),
         ("network n\nconst x = 1\nrelu x = 1", 3, "is a constant"),
         ("network n\nrelu x{i} = x{i + 1} for i in 0..3", 2, "unknown unit 'x4'"),

@@ -47,6 +47,7 @@ def test_a_file_may_use_another_and_the_trace_and_the_page_name_the_call(cli):
     assert trace.splitlines()[0].endswith(place)
     assert "in twice, called on line 8" in Path("m.html").read_text()
     assert "is an input" in cli("convert", "m.tm", "-o", "parts/twice.tm", "--force").err
+    assert cli("check", ".", "--json").json["specs"] == 1
     assert "file of procedures" in cli("run", "parts/twice.tm").err
 
 
@@ -101,6 +102,8 @@ DOUBLING = "".join(
             11,
             "<text>:8:1: note: in procedure 'twice'",
         ),
+        ("q, call copy(s, s) -> yes", 8, "'s' is given twice"),
+        ('use"missing.tm"', 8, "missing.tm"),
         ("q, call compare(s, t) -> yes", 8, "say which exit"),
         ("q, call compare(s, t) -> equal: yes", 8, "leaves out the exit unequal"),
         ("q, call compare(s, t) -> same: yes, unequal: no", 8, "has no exit 'same'"),
@@ -140,6 +143,21 @@ def test_a_mistake_is_pointed_at(lines, line, message):
 
     assert message in str(caught.value)
     assert line in (None, caught.value.span.line)
+
+
+def test_a_procedure_s_own_store_hides_the_machine_s_however_it_is_spelt():
+    own = "procedure p() -> done\ncounter c1\nx -> done, c{1} += 1, c1 += 10, 'c1' += 100\nend"
+
+    result = tm2rnn.run(tm2rnn.parse(f"{HEADING}counter c1\nq, call p() -> yes\n{own}"))
+
+    assert result.counters == {"c": 0, "c1": 0, "p.c1": 111}
+
+
+def test_a_realtime_machine_cannot_call_a_standard_procedure():
+    with pytest.raises(tm2rnn.SpecError, match="without reading"):
+        tm2rnn.parse(
+            "realtime r\nreads a\nstack s over a\nstart q\naccept y\nq, call clear(s) -> y"
+        )
 
 
 def filled(kind, name, contents):

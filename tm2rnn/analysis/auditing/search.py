@@ -91,6 +91,8 @@ class Search:
                 return
             margins, runs = self._trial.extend(runs, length)
             self._examine(margins, lambda at, n=length: _digits(at, tokens, n))  # type: ignore[misc]
+            if not (self._trial.model.next_tokens or np.isfinite(margins).all()):
+                return  # The reference has no verdict on some of these.
             self.right_up_to += not self.mistake
 
     def round(self, number: int) -> None:

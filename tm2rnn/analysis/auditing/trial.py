@@ -121,7 +121,8 @@ class Trial:
     def judge(self, outputs: Floats, states: Ints, length: int) -> Floats:
         """As `margins`, and counts the strings, of which the longest has this length."""
         margins = self.margins(outputs, states)
-        self.judged, self.longest = self.judged + margins.size, max(self.longest, length)
+        judged = margins.size if self.model.next_tokens else int(np.isfinite(margins).sum())
+        self.judged, self.longest = self.judged + judged, max(self.longest, length * bool(judged))
         return margins
 
     def extend(self, runs: Runs, length: int) -> tuple[Floats, Runs]:

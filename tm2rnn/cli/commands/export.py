@@ -35,6 +35,7 @@ def export(
     head: int | None = options.HEAD,
     level: Level = options.LEVEL,
     stream: bool = options.STREAM,
+    unroll: int | None = option("--unroll T", "Write T steps as a feed-forward ONNX graph."),
     proof_time_limit: float = option(
         "--proof-time-limit SECONDS", "Prove it for this long first. 0 skips that.", PROOF_SECONDS
     ),
@@ -59,6 +60,7 @@ def export(
         head=head,
         optimize=level == "1",
         stream=stream,
+        unroll=unroll,
         proof_time_limit=proof_time_limit,
         force=force,
     )

@@ -7,16 +7,17 @@ is ever missed.
 
 Before bit j is read, two units for each side say whether its costly value would be the one to pass
 the allowance. If so, that bit's logit falls by Lambda. Where both bits fall, a third token, `x`,
-takes their probability. It empties the layer for good, as does a bit too many, and from there the
-end is so unlikely that every string is light. docs/reductions.md gives the bounds.
+takes their probability, and otherwise it is too unlikely to reach the threshold. Up to the length
+of an assignment only `x` is likely after it, so a dead end adds one path to a search, not a tree.
+From there the end is so unlikely that every string is light. docs/reductions.md gives the bounds.
 Every weight is a whole number, and greedy decoding follows the forced values.
 
     d_j     <- tick(j) - [x]
+    lost_j  <- [x] + tick(j) + lost_(j-1) - 1      token j - 1 was `x`
     one_j   <- [1] + tick(j + 1) - 1              bit j has just been read, and was 1
     spent   <- spent + the loss that one_j shows  emptied after its last use, so that states merge
 """
 
-import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -49,6 +50,10 @@ def lower_guided(program: Program) -> Circuit:
     n, rows = len(program.variables), list(scored_rows(program))
     units = {clock(j): unit([(1, tick(j)), (-1, token(ESCAPE))]) for j in range(1, n + 2)}
     units |= {_one(j): unit([(1, token("1")), (1, tick(j + 1))], -1) for j in range(1, n - 1)}
+    lost = [f"lost{j}" for j in range(2, n + 1)]
+    for at, name in enumerate(lost):
+        earlier = [(1, each) for each in lost[at - 1 : at]]
+        units[name] = unit([(1, token(ESCAPE)), (1, tick(at + 2)), *earlier], -1)
     misses: dict[str, list[Term]] = {"0": [], "1": []}
     unsatisfiable = 0
     for number, row in enumerate(rows, start=1):
@@ -67,7 +72,7 @@ def lower_guided(program: Program) -> Circuit:
             for symbol, term in _declare_warnings(units, side):
                 misses[symbol].append(term)
 
-    escape_cost = math.ceil(math.log(n + 1)) + 3
+    escape_cost = n + 3
     cost = (n + 1) * (escape_cost + 1) + 2
     beta = cost * (len(rows) + 1) + escape_cost + n + 2
     # Rows that no assignment meets are paid for at the first step.
@@ -76,7 +81,12 @@ def lower_guided(program: Program) -> Circuit:
         symbol: form((-cost * sign, name) for sign, name in [*terms, *at_once])
         for symbol, terms in misses.items()
     }
-    logits[ESCAPE] = form((-escape_cost, clock(j)) for j in range(1, n + 2))
+    logits[ESCAPE] = form(
+        [
+            *((-escape_cost, clock(j)) for j in range(1, n + 2)),
+            *((escape_cost, each) for each in lost),
+        ]
+    )
     ending = beta + escape_cost - (0 if n else cost * unsatisfiable)
     logits[BOUNDARY] = form([(ending, clock(n + 1))], -beta)
     alphabet = (*program.alphabet, ESCAPE)

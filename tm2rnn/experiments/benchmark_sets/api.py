@@ -1,6 +1,7 @@
 """`generate`: a seeded set of instances, with their answers in a file of their own."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Literal, NoReturn
@@ -20,20 +21,24 @@ from tm2rnn.experiments.benchmark_sets.folder import open_set
 from tm2rnn.experiments.benchmark_sets.formats import Export, Family, Settings, instance_name
 from tm2rnn.experiments.benchmark_sets.machines import MachineFamily
 from tm2rnn.experiments.benchmark_sets.primes import PrimeFamily
-from tm2rnn.experiments.benchmark_sets.programs import ProgramFamily
-from tm2rnn.experiments.reductions.api import choose_form
-from tm2rnn.experiments.reductions.instance import Question
+from tm2rnn.experiments.benchmark_sets.programs import SUITE_LEVELS, ProgramFamily
+from tm2rnn.experiments.benchmark_sets.scramblers import ScramblerFamily
+from tm2rnn.experiments.reductions.api import choose_form, require_unknowns
+from tm2rnn.experiments.reductions.instance import HaltingQuestion
 from tm2rnn.runtime.progress import Progress, counting
 from tm2rnn.specs.parts import Weight
 
 # Some readers of JSON, such as pandas, refuse a longer integer.
 _SEED_BITS = 64
-_FOR_PROGRAMS = ("variables", "rows", "core", "gap", "padded", "guided")
+_FOR_PROGRAMS = ("variables", "rows", "core", "gap", "padded", "guided", "export")
+_INSTANCES_PER_LEVEL = 10
 _OPTIONS = {
     "planted": _FOR_PROGRAMS,
     "infeasible": _FOR_PROGRAMS,
-    "halting": ("states", "steps", "question"),
-    "primes": ("primes", "largest"),
+    "suite": ("levels", "gap", "padded", "guided", "export"),
+    "halting": ("states", "steps", "question", "export"),
+    "accepting": ("length", "passes"),
+    "primes": ("primes", "largest", "export"),
 }
 
 
@@ -49,7 +54,7 @@ class GenerateResult(Tabulated):
 def generate(
     family: Family,
     *,
-    n: int,
+    n: int | None = None,
     output: PathLike,
     seed: int | None = None,
     variables: int | None = None,
@@ -60,9 +65,13 @@ def generate(
     guided: bool = False,
     states: int | None = None,
     steps: int | None = None,
-    question: Question | None = None,
+    question: HaltingQuestion | None = None,
     primes: int | None = None,
     largest: int | None = None,
+    levels: Sequence[int] | None = None,
+    length: int | None = None,
+    passes: int | None = None,
+    vnnlib: bool = False,
     export: Export | None = None,
     dtype: Literal["float32", "float64"] | None = None,
     jobs: int | None = None,
@@ -72,8 +81,11 @@ def generate(
 ) -> GenerateResult:
     """Write `n` instances to the folder `output`, or those that the folder lacks.
 
-    An instance depends only on its number, the seed and the family's options. Without `seed`, a
-    new set draws a secret one, which only answers.jsonl holds, and a resumed set keeps its own.
+    A `suite` has ten instances for each of its `levels` by default. `vnnlib` adds files for
+    verifiers. An instance depends only on its number, the seed and the family's options.
+    Without `seed`, a new set draws a secret one, which only answers.jsonl holds, and a resumed set
+    keeps its own.
+
     `progress` is called with the number of complete instances. `force` replaces edited files, and
     a set that cannot be resumed.
     """
@@ -83,6 +95,7 @@ def generate(
         **{"gap": gap, "padded": padded or None, "guided": guided or None},
         **{"states": states, "steps": steps, "question": question},
         **{"primes": primes, "largest": largest},
+        **{"levels": levels, "length": length, "passes": passes, "export": export},
     }
     for option, value in given.items():
         if value is not None and option not in _OPTIONS[family]:
@@ -90,22 +103,38 @@ def generate(
                 f"the option '{option}' does not apply to the family '{family}'",
                 hint=f"its options are {', '.join(_OPTIONS[family])}",
             )
+    if family == "suite":
+        levels = _checked_levels(SUITE_LEVELS if levels is None else levels)
+        n = _INSTANCES_PER_LEVEL * len(levels) if n is None else n
+    if n is None:
+        raise InputError("say how many instances to make", hint="as in -n 10")
+    if vnnlib:
+        others = "planted, infeasible, suite or accepting"
+        require_unknowns(family not in ("halting", "primes"), family, others)
     require_natural(n, "the number of instances", least=1, most=limits.SET_INSTANCES)
     keeps_seed = seed is None
     seed = secrets.randbits(_SEED_BITS) if seed is None else seed
     require_seed(seed)
 
-    settings = Settings(family, int(seed), export=export, dtype=_dtype_of(export, dtype))
+    settings = Settings(
+        family, int(seed), export=export, dtype=_dtype_of(export, dtype), vnnlib=bool(vnnlib)
+    )
     if family == "halting":
         question = "best-string" if question is None else question
-        require_one_of(Question, question, "question")
+        require_one_of(HaltingQuestion, question, "question")
         sizes = asdict(MachineFamily.from_options(states, steps))
         settings = replace(settings, question=question, **sizes)
     elif family == "primes":
         settings = replace(settings, **asdict(PrimeFamily.from_options(primes, largest, n)))
+    elif family == "accepting":
+        settings = replace(settings, **asdict(ScramblerFamily.from_options(length, passes)))
     else:
         form, factor = choose_form(gap, padded, guided)
-        sizes = asdict(ProgramFamily.from_options(variables, rows, core))
+        sizes = (
+            {"levels": levels}
+            if levels
+            else asdict(ProgramFamily.from_options(variables, rows, core))
+        )
         settings = replace(settings, form=form, gap=str(factor) if form == "gap" else None, **sizes)
 
     with (
@@ -118,6 +147,12 @@ def generate(
             folder.add(built)
             report(folder.complete)
     return GenerateResult(n, folder.resumed, folder.kept_by_floats() if export else None)
+
+
+def _checked_levels(levels: Sequence[int]) -> tuple[int, ...]:
+    if isinstance(levels, str) or not (isinstance(levels, Sequence) and levels):
+        raise InputError(f"levels takes a list of numbers of variables, not {levels!r}")
+    return tuple(int(ProgramFamily.from_options(each, None, None).variables) for each in levels)
 
 
 def _dtype_of(export: Export | None, dtype: str | None) -> str | None:

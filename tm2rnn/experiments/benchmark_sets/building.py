@@ -19,8 +19,13 @@ from tm2rnn.experiments.benchmark_sets.formats import AnswerLine, Export, Manife
 from tm2rnn.experiments.benchmark_sets.machines import MachineFamily
 from tm2rnn.experiments.benchmark_sets.primes import PrimeFamily
 from tm2rnn.experiments.benchmark_sets.programs import ProgramFamily
+from tm2rnn.experiments.benchmark_sets.scramblers import ScramblerFamily
 from tm2rnn.experiments.reductions import folder
-from tm2rnn.experiments.reductions.from_machines import machine_instance, primes_instance
+from tm2rnn.experiments.reductions.from_machines import (
+    length_bound,
+    machine_instance,
+    primes_instance,
+)
 from tm2rnn.experiments.reductions.from_programs import program_instance
 from tm2rnn.experiments.reductions.instance import Instance
 from tm2rnn.ir.network.model import Network
@@ -32,6 +37,8 @@ from tm2rnn.targets.registry import target_for
 
 # The weights are in memory as arrays, in the writer, as bytes, and in the message to the caller.
 _COPIES_OF_AN_EXPORT = 5
+_SCRAMBLED = "The target is the scramble of the witness."
+_SCRAMBLED_OTHERWISE = "The scramble is a bijection, and reaches the target from other stacks."
 
 _Analysis: TypeAlias = Callable[[ExportResult, FloatType], FloatVerdict]
 """Tells whether an instance's export keeps its answer."""
@@ -45,9 +52,9 @@ class BuiltInstance(NamedTuple):
 
 
 def build(settings: Settings, index: int) -> BuiltInstance:
-    instance, analyse = _draw(settings, index)
+    instance, analyse, nearest = _draw(settings, index)
     evidence = f"The answer is kept in the set's {formats.ANSWERS}."
-    public = replace(instance, answer=None, witness=None, evidence=evidence)
+    public = replace(instance, answer=None, witness=None, point=None, evidence=evidence)
     files, network = folder.instance_files(public), instance.network
     export = keeps_answer = None
     if settings.export and settings.dtype:
@@ -63,22 +70,34 @@ def build(settings: Settings, index: int) -> BuiltInstance:
     name, size = formats.instance_name(index), (network.neurons, network.nonzeros)
     digests = {file: sha256(data).hexdigest() for file, data in files.items()}
     known = digests.pop(folder.NETWORK), instance.answer, instance.witness, instance.evidence
-    manifest_line = ManifestLine(ManifestLine.latest, name, instance.question, *size, keeps_answer)
-    answer = AnswerLine(AnswerLine.latest, name, *known, settings, digests)
+    level = index % len(settings.levels) + 1 if settings.levels else None
+    variables = len(instance.variables or ()) or None
+    manifest_line = ManifestLine(
+        ManifestLine.latest, name, instance.question, *size, keeps_answer, level, variables
+    )
+    answer = AnswerLine(AnswerLine.latest, name, *known, settings, digests, instance.point, nearest)
     return BuiltInstance(index, files, manifest_line, answer)
 
 
-def _draw(settings: Settings, index: int) -> tuple[Instance, _Analysis]:
+class _Drawn(NamedTuple):
+    instance: Instance
+    analyse: _Analysis
+    nearest: str | None = None
+
+
+def _draw(settings: Settings, index: int) -> _Drawn:
     name, draws = formats.instance_name(index), Draws(settings.family, settings.seed, index)
     match settings.family:
         case "planted" | "infeasible":
-            assert settings.form
             programs = ProgramFamily.from_options(settings.variables, settings.rows, settings.core)
-            program, solution = programs.draw(name, draws, is_feasible=settings.family == "planted")
-            gap = DEFAULT_GAP if settings.gap is None else parse_number(settings.gap)
-            network = program_network(program, settings.form, gap)
-            instance = program_instance(program, settings.form, network, solution)
-            return instance, partial(float_verdicts.for_clauses, instance)
+            return _program(settings, programs, name, draws, settings.family == "planted")
+        case "suite":
+            assert settings.levels
+            variables = settings.levels[index % len(settings.levels)]
+            # Balancing the answers would let the others give one away.
+            is_feasible = bool(draws.below(2))
+            programs = ProgramFamily.from_options(variables, None, None)
+            return _program(settings, programs, name, draws, is_feasible)
         case "halting":
             assert settings.question
             machines = MachineFamily.from_options(settings.states, settings.steps)
@@ -87,14 +106,42 @@ def _draw(settings: Settings, index: int) -> tuple[Instance, _Analysis]:
             instance = machine_instance(settings.question, machine, given, steps, lambda _: None)
             if instance.answer is None:
                 raise AssertionError(f"{machine.name} has neither stopped nor begun to spin")
-            return instance, lambda _, dtype: float_verdicts.for_counters(instance, steps, dtype)
+            return _Drawn(
+                replace(instance, max_length=length_bound(settings.question, steps)),
+                lambda _, dtype: float_verdicts.for_counters(instance, steps, dtype),
+                "" if settings.question == "best-string" and not instance.answer else None,
+            )
+        case "accepting":
+            scramblers = ScramblerFamily.from_options(settings.length, settings.passes)
+            asked, word = scramblers.draw(name, draws)
+            evidence = _SCRAMBLED if word else _SCRAMBLED_OTHERWISE
+            cells = scramblers.length + 1 if settings.vnnlib else None
+            instance = asked.instance(bool(word), word, evidence, graph_cells=cells)
+            return _Drawn(instance, lambda *_: FloatVerdict(None, "the network is not bounded"))
         case "primes":
             family = PrimeFamily.from_options(settings.primes, settings.largest, index + 1)
             primes = family.choice(index, Draws(settings.family, settings.seed))
-            instance = primes_instance(primes)
-            return instance, lambda _, dtype: float_verdicts.for_pulse(prod(primes) + 1, dtype)
+            bound = length_bound("best-string", family.latest_pulse)
+            return _Drawn(
+                replace(primes_instance(primes), max_length=bound),
+                lambda _, dtype: float_verdicts.for_pulse(prod(primes) + 1, dtype),
+            )
         case _:
             assert_never(settings.family)
+
+
+def _program(
+    settings: Settings, family: ProgramFamily, name: str, draws: Draws, is_feasible: bool
+) -> _Drawn:
+    assert settings.form
+    program, solution, hidden = family.draw(name, draws, is_feasible=is_feasible)
+    gap = DEFAULT_GAP if settings.gap is None else parse_number(settings.gap)
+    network = program_network(program, settings.form, gap)
+    instance = program_instance(program, settings.form, network, solution, vnnlib=settings.vnnlib)
+    nearest = "".join(map(str, hidden)) + "0" * (settings.form == "padded")
+    return _Drawn(
+        instance, partial(float_verdicts.for_clauses, instance), None if is_feasible else nearest
+    )
 
 
 def _exported(network: Network, export: Export, dtype: FloatType) -> tuple[bytes, ExportResult]:

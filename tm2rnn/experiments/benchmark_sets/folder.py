@@ -14,6 +14,7 @@ from pathlib import Path
 
 import msgspec
 
+from tm2rnn.core import limits
 from tm2rnn.core.drafts import replacing_file, try_lock
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.files import PathLike, sha256_of, trying_to
@@ -33,6 +34,7 @@ from tm2rnn.experiments.benchmark_sets.formats import (
     instance_name,
 )
 from tm2rnn.experiments.reductions.folder import ALL_FILES
+from tm2rnn.experiments.verifiers.files import LISTING, listing_text
 
 _ANOTHER_FOLDER = "choose a new or empty folder, or give --force to write there all the same"
 # Messages end up in logs, so they quote no seed that is too long to guess.
@@ -40,6 +42,19 @@ _SECRET_SEED = 2**32
 _INSTANCE_NAME = re.compile("instance_([0-9]{6})")
 # Recognises any file, since every line is checked before the file is written to.
 _ANY_FILE = OutputKind("part of a set", lambda path: True)
+
+
+def _listing(instances: int) -> bytes:
+    return listing_text(f"{instance_name(index)}/" for index in range(instances)).encode()
+
+
+def _is_listing(path: Path) -> bool:
+    """Whether it is ours, and unedited. Each line has the same length."""
+    lines = min(path.stat().st_size // len(_listing(1)) + 1, limits.SET_INSTANCES)
+    return path.is_file() and _listing(lines).startswith(path.read_bytes())
+
+
+_LISTING = OutputKind("as 'generate' wrote it", _is_listing)
 
 
 @contextmanager
@@ -69,6 +84,9 @@ def open_set(
                 _remove_set(path)
                 folder = SetFolder(path, settings, size, force, keeps_seed)
         closing.callback(folder.update_lines)
+        if settings.vnnlib:
+            listing = OutputFile(path / LISTING, _LISTING, force)
+            closing.callback(lambda: listing.write(folder.listing()))
         yield folder
 
 
@@ -90,7 +108,11 @@ def _require_only_set_files(path: Path, begun: int) -> None:
     """Hidden files are ignored, since file browsers and version control leave them about."""
     with os.scandir(path) as entries:
         for entry in entries:
-            if entry.name in (ANSWERS, MANIFEST) or entry.name.startswith("."):
+            if (
+                entry.name in (ANSWERS, MANIFEST)
+                or entry.name.startswith(".")
+                or (entry.name == LISTING and _is_listing(Path(entry)))
+            ):
                 continue
             match = _INSTANCE_NAME.fullmatch(entry.name)
             if not (match and int(match[1]) < begun and entry.is_dir(follow_symlinks=False)):
@@ -107,6 +129,8 @@ def _remove_set(path: Path) -> None:
             OutputFolder(folder, ALL_FILES, _ANY_FILE, force=True, clears_parent=False).write({})
             with suppress(OSError):
                 folder.rmdir()
+    if (path / LISTING).is_file() and _is_listing(path / LISTING):
+        (path / LISTING).unlink()
     for name in (MANIFEST, ANSWERS):
         _truncate(path / name, 0, force=True)
 
@@ -209,6 +233,9 @@ class SetFolder:
             with trying_to("write", path), replacing_file(path) as new, open(path, "rb") as old:
                 for index, line in enumerate(old):
                     new.write(self._new_lines.get(index, {}).get(name, line))
+
+    def listing(self) -> bytes:
+        return _listing(self._listed)
 
     def kept_by_floats(self) -> int:
         return sum(bool(each.keeps_answer) for each, _ in self._records(ManifestLine, MANIFEST))

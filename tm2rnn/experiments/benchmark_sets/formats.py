@@ -4,7 +4,8 @@ docs/benchmark-sets.md gives the formats. Every later release must read what thi
 field may be added only with a default.
 """
 
-from typing import Annotated, ClassVar, Literal, TypeAlias, TypeVar
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, Literal, NamedTuple, TypeAlias, TypeVar
 
 import msgspec
 
@@ -12,11 +13,11 @@ from tm2rnn.compiler.programs import Form
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.versioned_files import version_in
 from tm2rnn.experiments.reductions import folder
-from tm2rnn.experiments.reductions.instance import Question
+from tm2rnn.experiments.reductions.instance import HaltingQuestion, Question
 
 MANIFEST, ANSWERS = "manifest.jsonl", "answers.jsonl"
 
-Family: TypeAlias = Literal["planted", "infeasible", "halting", "primes"]
+Family: TypeAlias = Literal["planted", "infeasible", "suite", "halting", "accepting", "primes"]
 Export: TypeAlias = Literal["safetensors", "onnx"]
 Name: TypeAlias = Annotated[str, msgspec.Meta(pattern=r"\A\w[\w.-]*\Z", max_length=255)]
 """The name of a folder or a file within the set. It is never a path."""
@@ -34,11 +35,24 @@ class Settings(msgspec.Struct, frozen=True, omit_defaults=True):
     gap: str | None = None
     states: int | None = None
     steps: int | None = None
-    question: Question | None = None
+    question: HaltingQuestion | None = None
     primes: int | None = None
     largest: int | None = None
     export: Export | None = None
     dtype: str | None = None
+    levels: tuple[int, ...] | None = None
+    """For a suite: the variables at each level."""
+    length: int | None = None
+    passes: int | None = None
+    vnnlib: bool = False
+
+
+class Claim(NamedTuple):
+    """What someone says of an instance."""
+
+    answer: bool | None
+    string: str | None
+    point: Sequence[float] | None = None
 
 
 class StoredRecord(msgspec.Struct, frozen=True, tag_field="format"):
@@ -57,6 +71,8 @@ class ManifestLine(StoredRecord, frozen=True, tag="tm2rnn-manifest"):
     neurons: int
     nonzeros: int
     keeps_answer: bool | None
+    level: int | None = None
+    variables: int | None = None
 
 
 class AnswerLine(StoredRecord, frozen=True, tag="tm2rnn-answers"):
@@ -69,6 +85,9 @@ class AnswerLine(StoredRecord, frozen=True, tag="tm2rnn-answers"):
     settings: Settings
     files_sha256: dict[Name, str] = msgspec.field(default_factory=dict)
     """The digest of each other file, by name."""
+    point: list[int] | None = None
+    nearest: str | None = None
+    """Without a witness: a string that comes nearest to being one, if that is known."""
 
     @property
     def digests(self) -> dict[str, str]:
@@ -82,6 +101,10 @@ class Description(StoredRecord, frozen=True, tag=folder.FORMAT):
     question: Question
     threshold: str | None
     answer: bool | None
+    witness: str | None = None
+    length: int | None = None
+    steps: int | None = None
+    symbols: list[str] | None = None
 
 
 Record = TypeVar("Record", bound=StoredRecord)

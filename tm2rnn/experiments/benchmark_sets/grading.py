@@ -1,69 +1,88 @@
 """`grade`: marks anyone's answers to a set. A string is marked by its exact weight."""
 
-from collections import Counter
-from dataclasses import dataclass
-from typing import Literal, TypeAlias
+import math
+from collections import defaultdict
+from collections.abc import Collection
 
+from tm2rnn.analysis.weighted.api import score
 from tm2rnn.analysis.weighted.thresholds import beats
-from tm2rnn.core.display import Tabulated
+from tm2rnn.compiler.lowering.program_parts import scored_rows
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.files import PathLike
-from tm2rnn.experiments.benchmark_sets.claims import Claim, read_claims
+from tm2rnn.core.inputs import Word
+from tm2rnn.experiments.benchmark_sets.claims import read_claims
+from tm2rnn.experiments.benchmark_sets.formats import Claim
 from tm2rnn.experiments.benchmark_sets.reading import SavedInstance, read_instances
+from tm2rnn.experiments.benchmark_sets.scores import Grade, GradeResult, Level, Verdict
+from tm2rnn.experiments.reductions.folder import NETWORK
+from tm2rnn.experiments.verifiers.files import MODEL, fault_in
+from tm2rnn.ir.network.model import Network
+from tm2rnn.runtime.api import run
 from tm2rnn.runtime.progress import Progress, counting
-
-Verdict: TypeAlias = Literal["right", "wrong", "missing", "unknown"]
-
-
-@dataclass(frozen=True)
-class Grade:
-    instance: str
-    verdict: Verdict
-    reason: str
-
-
-@dataclass(frozen=True)
-class GradeResult(Tabulated):
-    right: int
-    wrong: int
-    missing: int
-    unknown: int
-    without_string: int
-    """How many right answers say that some string beats the threshold, but give no string."""
-    instances: list[Grade]
 
 
 def grade(folder: PathLike, answers: PathLike, *, progress: Progress | None = None) -> GradeResult:
-    """`folder` is from `generate` or `reduce`. `answers` has JSON Lines of claims about it."""
+    """`folder` is from `generate` or `reduce`.
+
+    `answers` is a file of JSON Lines with claims about it, or a verifier's results.
+    """
     instances = read_instances(folder)
     claims = read_claims(answers, instances)
-    grades, without_string = [], 0
+    grades, without_string = dict[str, Grade](), 0
     with counting(progress, "instances") as report:
         for name, saved in instances.items():
             claim = claims.get(name)
-            verdict, reason = _mark(saved, claim) if claim else ("missing", "no line names it")
-            grades.append(Grade(name, verdict, reason))
-            if verdict == "right" and saved.question == "best-string":
+            grades[name] = (
+                _grade(name, saved, claim) if claim else Grade(name, "missing", "no line names it")
+            )
+            if grades[name].verdict == "right" and saved.question in ("best-string", "acceptance"):
                 without_string += claim == Claim(answer=True, string=None)
             report(len(grades))
-    count = Counter(each.verdict for each in grades)
-    return GradeResult(
-        count["right"], count["wrong"], count["missing"], count["unknown"], without_string, grades
-    )
+
+    def level_of(names: Collection[str], level: int | None, variables: int | None) -> Level:
+        truths = [instances[name].truth for name in names]
+        return Level.of(level, variables, [grades[name] for name in names], truths)
+
+    by_level = defaultdict(list)
+    for name, saved in instances.items():
+        by_level[saved.level].append(name)
+    levels = [level_of(x, level, instances[x[-1]].variables) for level, x in by_level.items()]
+    whole = level_of(instances, None, None)
+    counts = whole.right, whole.wrong, whole.missing, whole.unknown
+    return GradeResult(*counts, without_string, whole.blind, levels, list(grades.values()))
 
 
-def _mark(saved: SavedInstance, claim: Claim) -> tuple[Verdict, str]:
-    saved.require_own_answer()
+def _grade(name: str, saved: SavedInstance, claim: Claim) -> Grade:
+    saved.own_file(NETWORK)
+    if claim.point is not None:
+        fault = fault_in(claim.point, saved.own_file(MODEL).read_bytes())
+        return Grade(name, *_mark(saved, claim, not fault, fault or "the point meets the property"))
     if claim.string is None:
-        return _mark_answer(saved, claim.answer, "no string was given")
-    if saved.question != "best-string":
-        return _mark_answer(saved, claim.answer, "this question does not judge a string")
-    is_above, finding = _weigh(saved, claim.string)
-    if is_above:
+        return Grade(name, *_mark_answer(saved, claim.answer, "no string was given"))
+    if saved.question not in ("best-string", "acceptance"):
+        return Grade(
+            name, *_mark_answer(saved, claim.answer, "this question does not judge a string")
+        )
+    network = saved.network()
+    try:
+        tokens = network.read_input(claim.string).symbols
+    except InputError as error:
+        fault = "has no weight" if saved.question == "best-string" else "is no input"
+        return Grade(name, *_mark(saved, claim, False, f"the string {fault}: {error.message}"))
+    if saved.question == "acceptance":
+        return Grade(name, *_mark(saved, claim, *_run(saved, network, tokens)))
+    verdict, reason = _mark(saved, claim, *_weigh(saved, network, tokens))
+    return Grade(name, verdict, reason, _share(saved, network, tokens), _rows_missed(saved, tokens))
+
+
+def _mark(
+    saved: SavedInstance, claim: Claim, is_witness: bool | None, finding: str
+) -> tuple[Verdict, str]:
+    if is_witness:
         if claim.answer is False:
             return "wrong", f"the answer given is false, yet {finding}"
         return "right", finding + ", though the stored answer is false" * (saved.truth is False)
-    if claim.answer and is_above is False:
+    if claim.answer and is_witness is False:
         return "wrong", finding
     if claim.answer and saved.truth is not False:
         return "unknown", finding
@@ -79,13 +98,33 @@ def _mark_answer(saved: SavedInstance, answer: bool | None, finding: str) -> tup
     return ("right", f"{truth}, and {finding}") if answer == saved.truth else ("wrong", truth)
 
 
-def _weigh(saved: SavedInstance, string: str) -> tuple[bool | None, str]:
-    network, threshold = saved.network(), saved.threshold()
-    try:
-        tokens = network.read_input(string).symbols
-    except InputError as error:
-        return False, f"the string has no weight: {error.message}"
-    is_above = beats(network, tokens, threshold)
+def _run(saved: SavedInstance, network: Network, tokens: Word) -> tuple[bool, str]:
+    asked = saved.description()
+    if len(tokens) != asked.length or not set(tokens) <= set(asked.symbols or ()):
+        return False, "the string is not one of the inputs that the question is about"
+    accepts = bool(run(network, list(tokens), max_steps=asked.steps or 0).accepted)
+    return accepts, f"the string is {'accepted' if accepts else 'not accepted'} in time"
+
+
+def _share(saved: SavedInstance, network: Network, tokens: Word) -> float | None:
+    if saved.best is None:
+        return None
+    found, best = score(network, [list(tokens), saved.best]).scores
+    assert found.log_weight is not None
+    assert best.log_weight is not None
+    return math.exp(min(found.log_weight - best.log_weight, 0))
+
+
+def _rows_missed(saved: SavedInstance, tokens: Word) -> int | None:
+    is_assignment = len(tokens) == saved.description().length and set(tokens) <= {"0", "1"}
+    if not (is_assignment and (program := saved.program())):
+        return None
+    bits = list(map(int, tokens))
+    return sum(not row.holds(bits) for row in scored_rows(program))
+
+
+def _weigh(saved: SavedInstance, network: Network, tokens: Word) -> tuple[bool | None, str]:
+    is_above = beats(network, tokens, saved.threshold())
     if is_above is None:
         return None, "the string's weight is too close to the threshold to tell them apart"
     return is_above, f"the string {'beats' if is_above else 'does not beat'} the threshold"

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from math import gcd
+from math import gcd, prod
 
 import gmpy2
 
@@ -34,6 +34,11 @@ class PrimeFamily:
                 hint="allow a larger prime, with --largest",
             )
         return cls(primes, largest)
+
+    @property
+    def latest_pulse(self) -> int:
+        """Of any choice. An instance's own would give its string away."""
+        return prod(_primes_up_to(self.largest)[-self.primes :]) + 1
 
     def choice(self, index: int, draws: Draws) -> list[int]:
         """Given the same draws, no two indices get the same choice.

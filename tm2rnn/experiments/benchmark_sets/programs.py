@@ -1,4 +1,4 @@
-"""The families `planted` and `infeasible`, which differ in one bit.
+"""The families `planted` and `infeasible`, which differ in one bit, and which a `suite` mixes.
 
 Every row is a clause: it rules out one of the eight values of three variables. A hidden assignment
 is drawn first. The *core* is a random cubic graph with a variable on each edge, and at each vertex
@@ -28,6 +28,8 @@ Triple: TypeAlias = tuple[int, ...]
 Clause: TypeAlias = dict[int, int]
 """By position, the values that together miss the row."""
 
+SUITE_LEVELS = (8, 12, 16, 24, 32, 64, 128, 256)
+"""The variables at each level."""
 _ROWS_PER_EQUATION = 4
 _SMALLEST_CORE = 4
 _DEFAULT_VARIABLES, _DEFAULT_ROWS_PER_VARIABLE = 20, 4
@@ -69,7 +71,10 @@ class ProgramFamily:
             )
         return cls(variables, rows, core)
 
-    def draw(self, name: str, draws: Draws, *, is_feasible: bool) -> tuple[Program, Solution]:
+    def draw(
+        self, name: str, draws: Draws, *, is_feasible: bool
+    ) -> tuple[Program, Solution, Sequence[int]]:
+        """The program, its answer, and the hidden assignment."""
         hidden = tuple(draws.below(2) for _ in range(self.variables))
         parities = {each: sum(hidden[at] for at in each) % 2 for each in self._vertices(draws)}
         if not is_feasible:
@@ -90,8 +95,12 @@ class ProgramFamily:
         if len(program.missed_rows(hidden)) != (not is_feasible):
             raise AssertionError(f"the hidden assignment does not fit {name}")
         if is_feasible:
-            return program, Solution(True, hidden, "The rows were drawn to fit the witness.")
-        return program, Solution(False, None, _parity_argument(parities, program.variables))
+            return (
+                program,
+                Solution(True, hidden, "The rows were drawn to fit the witness."),
+                hidden,
+            )
+        return program, Solution(False, None, _parity_argument(parities, program.variables)), hidden
 
     def _vertices(self, draws: Draws) -> list[Triple]:
         """The variables at each vertex of a ring with a chord at every vertex."""

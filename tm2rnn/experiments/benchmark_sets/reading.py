@@ -1,8 +1,9 @@
 """Opens a set, or the folder of one instance, for grading. Nothing outside that folder is read."""
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from tm2rnn.core import limits
@@ -12,10 +13,12 @@ from tm2rnn.core.files import PathLike, read_text, sha256_of, trying_to
 from tm2rnn.core.names import cite
 from tm2rnn.experiments.benchmark_sets import formats
 from tm2rnn.experiments.benchmark_sets.formats import ANSWERS, MANIFEST, Description, Line, decode
-from tm2rnn.experiments.reductions.folder import DESCRIPTION, NETWORK
+from tm2rnn.experiments.reductions.folder import DESCRIPTION, NETWORK, PROGRAM
 from tm2rnn.experiments.reductions.instance import Question
+from tm2rnn.frontends.api import load
 from tm2rnn.frontends.source import load_network
 from tm2rnn.ir.network.model import Network
+from tm2rnn.specs.program import Program
 
 
 @dataclass(frozen=True)
@@ -26,27 +29,41 @@ class SavedInstance:
     truth: bool | None
     _root: Path
     _folder: Path
-    _network_sha256: str | None = None
-    """None if the answer is stored with the instance itself."""
+    best: str | None
+    """A string of the greatest weight that is known."""
+    level: int | None = None
+    variables: int | None = None
+    _digests: Mapping[str, str] = field(default_factory=dict)
+    """By file. There are none if the answer is stored with the instance itself."""
 
-    def require_own_answer(self) -> None:
-        if self._network_sha256 is None:
-            return
-        path = _file_within(self._root, self._folder / NETWORK)
+    def own_file(self, name: str) -> Path:
+        """Refuses a file that is not the one for which the answer was stored."""
+        path = _file_within(self._root, self._folder / name)
         with trying_to("read", path):
-            digest = sha256_of(path)
-        if digest != self._network_sha256:
-            raise InputError(
-                f"the answer in {self._root / ANSWERS} is for another network than {path}",
-                hint=f"use this set's own {ANSWERS}; or, if the instance was changed, "
-                "run the same 'generate' again",
-            )
+            if name in self._digests and sha256_of(path) != self._digests[name]:
+                what = "network" if name == NETWORK else "file"
+                raise InputError(
+                    f"the answer in {self._root / ANSWERS} is for another {what} than {path}",
+                    hint=f"use this set's own {ANSWERS}; or, if the instance was changed, "
+                    "run the same 'generate' again",
+                )
+        return path
 
     def network(self) -> Network:
-        return load_network(_file_within(self._root, self._folder / NETWORK))
+        return load_network(self.own_file(NETWORK))
+
+    def program(self) -> Program | None:
+        """None if the instance has none, or has been handed on without it."""
+        if not os.path.lexists(self._folder / PROGRAM):
+            return None
+        spec = load(self.own_file(PROGRAM), format="tm2rnn")
+        return spec if isinstance(spec, Program) else None
+
+    def description(self) -> Description:
+        return _description(self._root, self._folder)
 
     def threshold(self) -> Rational:
-        text = _description(self._root, self._folder).threshold
+        text = self.description().threshold
         with suppress(ValueError):
             if (threshold := parse_number(text or "")) > 0:
                 return threshold
@@ -65,7 +82,7 @@ def read_instances(folder: PathLike) -> dict[str, SavedInstance]:
                 hint="give a folder that 'generate' or 'reduce' wrote",
             )
         name, alone = Path(os.path.abspath(root)).name, _description(root, root)
-        return {name: SavedInstance(alone.question, alone.answer, root, root)}
+        return {name: SavedInstance(alone.question, alone.answer, root, root, alone.witness)}
     manifest = _by_instance(formats.ManifestLine, root, MANIFEST)
     if not os.path.lexists(root / ANSWERS):
         raise InputError(
@@ -77,8 +94,9 @@ def read_instances(folder: PathLike) -> dict[str, SavedInstance]:
     for name, listed in manifest.items():
         if (line := answers.get(name)) is None:
             raise InputError(f"{root / ANSWERS} has no line for {cite(name)}")
-        digest = line.network_sha256
-        instances[name] = SavedInstance(listed.question, line.answer, root, root / name, digest)
+        best = line.nearest if line.witness is None else line.witness
+        known = best, listed.level, listed.variables, line.digests
+        instances[name] = SavedInstance(listed.question, line.answer, root, root / name, *known)
     return instances
 
 

@@ -1,7 +1,8 @@
 """An instance's folder: which files it has, and how to tell them from a user's own."""
 
 import json
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -10,22 +11,38 @@ import msgspec
 
 from tm2rnn.core import limits
 from tm2rnn.core.files import PathLike
-from tm2rnn.core.outputs import OutputFolder, OutputKind, is_json_of
+from tm2rnn.core.outputs import OutputFolder, OutputKind, begins_with, is_json_of
 from tm2rnn.core.versioned_files import stored_json
 from tm2rnn.experiments.reductions.instance import Instance
+from tm2rnn.experiments.verifiers.files import (
+    LISTING,
+    MODEL,
+    OPENING,
+    PROPERTY,
+    listing_text,
+    property_text,
+)
+from tm2rnn.experiments.verifiers.machines import bits_per_symbol
 from tm2rnn.frontends.api import parse
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.network.writing import NETWORK_FILE, format_network
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.program import Program
+from tm2rnn.targets.formats.onnx_file import is_our_onnx
 
 FORMAT, VERSION = "tm2rnn-instance", 1
 DESCRIPTION, NETWORK, OTHER = "instance.json", "network.json", "other.json"
-_SOURCES: Mapping[type, str] = {Program: "source.ilp", Machine: "source.tm", Circuit: "source.rnn"}
+PROGRAM = "source.ilp"
+_SOURCES: Mapping[type, str] = {Program: PROGRAM, Machine: "source.tm", Circuit: "source.rnn"}
 _SECONDS_TO_COPY = 2
 """Copying a folder may leave its files with slightly different times."""
 _EXPORTS = ("network.safetensors", "network.onnx", "network.npz", "other.safetensors", "other.onnx")
-ALL_FILES = (DESCRIPTION, NETWORK, OTHER, *_SOURCES.values(), *_EXPORTS)
+ALL_FILES = (DESCRIPTION, NETWORK, OTHER, *_SOURCES.values(), *_EXPORTS, MODEL, PROPERTY)
+_OF_VERIFIERS: Mapping[str, Callable[[Path], bool]] = {
+    MODEL: lambda path: is_our_onnx(path) and path.with_name(PROPERTY).exists(),
+    PROPERTY: begins_with(re.escape(OPENING.encode())),
+    LISTING: begins_with(re.escape(listing_text([""]).encode()) + rb"\Z"),
+}
 
 
 class _Named(msgspec.Struct):
@@ -45,7 +62,11 @@ class _Description(msgspec.Struct):
 
 def describe(instance: Instance) -> dict[str, Any]:
     """The contents of instance.json."""
-    keys = [key.name for key in fields(instance) if key.name not in ("network", "other", "source")]
+    keys = [
+        key.name
+        for key in fields(instance)
+        if key.name not in ("network", "other", "source", "graph")
+    ]
     return {"format": FORMAT, "version": VERSION} | {key: getattr(instance, key) for key in keys}
 
 
@@ -58,14 +79,26 @@ def json_file(data: Mapping[str, Any]) -> str:
 def instance_files(instance: Instance) -> dict[str, bytes]:
     networks = {NETWORK: instance.network, OTHER: instance.other}
     return {
+        **_verifier_files(instance),
         **{name: format_network(each).encode() for name, each in networks.items() if each},
         _SOURCES[type(instance.source)]: str(instance.source).encode(),
         DESCRIPTION: json_file(describe(instance)).encode(),
     }
 
 
+def _verifier_files(instance: Instance) -> dict[str, bytes]:
+    if instance.graph is None:
+        return {}
+    inputs = len(instance.variables or ()) or (instance.length or 0) * bits_per_symbol(
+        instance.symbols or ()
+    )
+    return {MODEL: instance.graph, PROPERTY: property_text(inputs).encode()}
+
+
 def instance_output(folder: PathLike, force: bool) -> OutputFolder:
-    return OutputFolder(folder, ALL_FILES, OutputKind("part of an instance", _is_ours), force)
+    return OutputFolder(
+        folder, (*ALL_FILES, LISTING), OutputKind("part of an instance", _is_ours), force
+    )
 
 
 def _is_ours(path: Path) -> bool:
@@ -74,6 +107,8 @@ def _is_ours(path: Path) -> bool:
         return is_json_of(FORMAT)(path)
     if not (description := stored_json(path.with_name(DESCRIPTION), _Description)):
         return False
+    if path.name in _OF_VERIFIERS:
+        return bool(_OF_VERIFIERS[path.name](path))
     has_other = description.question == "equivalence"
     if path.name == NETWORK or (path.name == OTHER and has_other):
         return bool(NETWORK_FILE.recognises(path))

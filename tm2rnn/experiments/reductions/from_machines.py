@@ -12,7 +12,7 @@ from tm2rnn.core.graphs import leading_to
 from tm2rnn.core.inputs import Input
 from tm2rnn.core.names import cite, counted
 from tm2rnn.experiments.reductions import pulses
-from tm2rnn.experiments.reductions.instance import Instance, Question
+from tm2rnn.experiments.reductions.instance import HaltingQuestion, Instance
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.stack_machine.model import StackMachine
 from tm2rnn.runtime.api import run
@@ -26,7 +26,7 @@ _LONGEST_WITNESS = 100_000
 
 
 def machine_instance(
-    question: Question, machine: Machine, given: Input, max_steps: int, report: Progress
+    question: HaltingQuestion, machine: Machine, given: Input, max_steps: int, report: Progress
 ) -> Instance:
     circuit = final_circuit(machine, optimize=True).with_input(given)
     halt = circuit.probes["halt"]
@@ -43,6 +43,7 @@ def machine_instance(
     held = given.count or given.symbols
     instance = Instance(
         question=question,
+        max_length=length_bound(question, result.steps) if result.halts else None,
         answer=None if result.halts is None else result.halts == asks_for_halting,
         evidence=_evidence(result),
         network=network,
@@ -60,10 +61,17 @@ def machine_instance(
     return instance
 
 
+def length_bound(question: HaltingQuestion, latest: int) -> int | None:
+    """On a witness, if the pulse comes by this step or never. None if it would not fit 64 bits."""
+    bound = pulses.best_length(latest) if question == "best-string" else max(latest - 1, 0)
+    return None if question == "consistency" or bound >= 2**63 else bound
+
+
 def primes_instance(primes: list[int]) -> Instance:
     circuit, pulse_time = pulses.primes_circuit(primes), prod(primes) + 1
     instance = Instance(
         question="best-string",
+        max_length=length_bound("best-string", pulse_time),
         answer=True,
         evidence=f"By construction, the pulse comes at step {_number(pulse_time)}.",
         network=lower_to_network(circuit),

@@ -16,7 +16,7 @@ from tm2rnn.experiments.reductions.float_search import ask_highs, in_small_numbe
 from tm2rnn.specs.program import Program
 
 _ALWAYS_SEARCHED = 16
-"""With no more free variables than this, HiGHS is not subset."""
+"""With no more free variables than this, HiGHS is not asked."""
 _FIRST_WORK = 400_000
 _WORK_BETWEEN_CLOCKS = 20_000
 _CONFIRMED = "found the witness, and every row was confirmed in exact arithmetic."

@@ -58,9 +58,7 @@ def read_language(lines: Sequence[Line], bindings: Bindings) -> Language | Realt
 
         line, matches = single["matches"]
         name = only_word("language")
-        return matching_machine(
-            name, line, matches.children[0], bindings.constants, reads, epsilon, examples
-        )
+        return matching_machine(name, line, matches.children[0], bindings, reads, epsilon, examples)
     if reads:
         hint = "the tokens of 'strings' are those of its blocks, so remove this line"
         raise SpecError("'reads' goes with 'matches'", reads[0].span, hint)

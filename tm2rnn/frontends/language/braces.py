@@ -38,9 +38,11 @@ class Bindings(NamedTuple):
     """Those of its loops, and the parameters of its procedure."""
     constants: Mapping[str, int] = {}
     stores: Mapping[str, Store] = {}
+    own_stores: Mapping[str, str] = {}
+    """The machine's name for each store that the procedure declares."""
 
     def with_variable(self, name: str, value: Located) -> "Bindings":
-        return Bindings({**self.variables, name: value}, self.constants, self.stores)
+        return Bindings({**self.variables, name: value}, *self[1:])
 
 
 class _Expression(NamedTuple):
@@ -74,7 +76,7 @@ def constant_value(line: Line, text: str, column: int, bindings: Bindings) -> in
     """For the right side of `const`, on which the braces may be left out."""
     if not text.startswith("{"):
         text, column = f"{{{text}}}", column - 1
-    if not _ONE_PAIR.fullmatch(text):
+    if not _ONE_PAIR.fullmatch(text) or "." in text:
         raise SpecError("this is no whole number", line.span_at(column + 1), _FORM)
     (expression,) = _split(line, text, column)
     assert isinstance(expression, _Expression)

@@ -15,7 +15,13 @@ from tm2rnn.core.errors import Call, Diagnostic, Located, SpecError, did_you_mea
 from tm2rnn.core.names import cite, counted, listing
 from tm2rnn.core.stores import StoreKind
 from tm2rnn.frontends.language.braces import Bindings, is_digits
-from tm2rnn.frontends.language.loops import loops_of, repeats, resolve, resolve_number
+from tm2rnn.frontends.language.loops import (
+    loops_of,
+    repeats,
+    resolve,
+    resolve_number,
+    resolve_store,
+)
 from tm2rnn.frontends.language.procedures import Namespace, Procedure, Statement
 from tm2rnn.frontends.language.sizes import MachineSize
 from tm2rnn.frontends.language.stores import read_store
@@ -66,7 +72,8 @@ class Placed(NamedTuple):
 class Expansion:
     """The spec's rules, clauses and `halt` statements, in order, with no call left."""
 
-    def __init__(self, stores: Sequence[Store]) -> None:
+    def __init__(self, stores: Sequence[Store], is_realtime: bool) -> None:
+        self._is_realtime = is_realtime
         self.stores, self.root = list(stores), Scope()
         self.statements: list[Placed] = []
         self._store_named = {store.name: store for store in stores}
@@ -94,6 +101,8 @@ class Expansion:
         scope.own_state(state)
         procedure, arguments = self._choose(home.procedures_named(name), name, call)
         self._check_depth(procedure, name)
+        if procedure.is_standard:
+            self._check_standard(procedure, name, arguments)
         assert state.span
         made = Call(str(procedure.name), state.span)
         body = [Statement(replace(each.line, call=made), each.node) for each in procedure.body]
@@ -107,6 +116,17 @@ class Expansion:
         rest = [each for each in body if each.node.data not in (*StoreKind, "initial")]
         self._add(rest, procedure.home, inner, copy)
         self._callers.pop()
+
+    def _check_standard(
+        self, procedure: Procedure, name: Located, arguments: Mapping[str, Located]
+    ) -> None:
+        if self._is_realtime:
+            message = f"{cite(name)} takes steps without reading, which a realtime machine cannot"
+            raise SpecError(message, name.span, "begin the spec with 'machine NAME'")
+        stores = [y for x, y in arguments.items() if "symbol" not in procedure.parameters[x]]
+        if twice := next((each for at, each in enumerate(stores) if each in stores[:at]), None):
+            message = f"{cite(name)} takes different stores, and {cite(twice)} is given twice"
+            raise SpecError(message, twice.span, "copy it to another store first")
 
     def _check_depth(self, procedure: Procedure, name: Located) -> None:
         if procedure in self._callers:
@@ -141,15 +161,16 @@ class Expansion:
         given = resolve(call.line, tokens[max(misfits)], call.bindings)
         if store := self._store_named.get(given):
             raise SpecError(f"{cite(name)} cannot take a {store.kind} here", given.span, hint)
-        message = f"{cite(name)} cannot take {cite(given)} here, which is no store"
+        message = f"{cite(name)} cannot take {cite(given)} here, which is no store or constant"
         raise SpecError(message, given.span, did_you_mean(given, self._store_named) or hint)
 
     def _argument(self, call: Placed, token: Token, kinds: Sequence[str]) -> Located | None:
         """None if it is of none of the kinds."""
-        name = resolve(call.line, token, call.bindings)
-        store = self._store_named.get(name)
-        if "symbol" in kinds or (store and (not kinds or store.kind in kinds)):
+        name = resolve_store(call.line, token, call.bindings)
+        if (store := self._store_named.get(name)) and (not kinds or store.kind in kinds):
             return name
+        if "symbol" in kinds:
+            return resolve(call.line, token, call.bindings)
         number = resolve_number(call.line, token, call.bindings)
         return number if not kinds or ("number" in kinds and is_digits(number)) else None
 
@@ -158,8 +179,8 @@ class Expansion:
     ) -> Bindings:
         """All the calls that declare a store alike share it."""
         line, node = declaration
-        store, own = read_store(line, node, bindings), line.name(node.children[0])
-        if own in bindings.variables:
+        store, own = read_store(line, node, bindings), resolve(line, node.children[0], bindings)
+        if line.text_of(node.children[0]) in bindings.variables or own in bindings.own_stores:
             raise SpecError(f"the name {cite(own)} is given twice", own.span, "rename this store")
         key = procedure, replace(store, name=own)
         if key not in self._local_stores:
@@ -170,7 +191,10 @@ class Expansion:
             self._local_stores[key], self._store_named[name] = name, self.stores[-1]
             if len(self.stores) > limits.STORES:
                 raise SpecError(f"this store is past the limit of {limits.STORES:,}", own.span)
-        return bindings.with_variable(own, renamed(own, self._local_stores[key]))
+        known = renamed(own, self._local_stores[key])
+        return bindings.with_variable(own, known)._replace(
+            own_stores={**bindings.own_stores, own: known}
+        )
 
 
 def _exits(procedure: Procedure, name: Located, call: Placed) -> dict[str, Located]:

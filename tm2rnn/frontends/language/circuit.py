@@ -13,7 +13,7 @@ from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.names import cite, listing, spell
 from tm2rnn.frontends.language.arithmetic import Arithmetic
 from tm2rnn.frontends.language.braces import Bindings
-from tm2rnn.frontends.language.loops import declared_name, loops_of, repeats, resolve
+from tm2rnn.frontends.language.loops import count_repeats, declared_name, loops_of, repeats, resolve
 from tm2rnn.frontends.language.sizes import SumsSize
 from tm2rnn.frontends.language.syntax import Node, parse_statement
 from tm2rnn.frontends.text import Definitions, Line
@@ -46,18 +46,23 @@ class _TokenKey(NamedTuple):
 
 
 def read_circuit(lines: Sequence[Line], bindings: Bindings) -> Circuit:
-    neurons = sum(_NEURONS_DEFINED.get(line.text.split(None, 1)[0], 0) for line in lines)
-    if neurons > limits.NEURONS:
-        message = f"this network needs {neurons:,} neurons, past the limit of {limits.NEURONS:,}"
-        raise SpecError(message, lines[0].first_word().span)
+    _check_neurons(lines, sum(_NEURONS_DEFINED.get(x.text.split(None, 1)[0], 0) for x in lines))
     statements = [(line, parse_statement("network", line, _STATEMENTS)) for line in lines]
-    reader, size = _CircuitReader(), SumsSize()
+    reader, size, neurons = _CircuitReader(), SumsSize(), 0
     for line, statement in statements:
         size.add(line, statement, bindings)
+        copies = count_repeats(line, loops_of(statement), bindings)
+        _check_neurons(lines, neurons := neurons + copies * _NEURONS_DEFINED.get(statement.data, 0))
     for line, statement in statements:
         for copy in repeats(line, loops_of(statement), bindings):
             reader.declare(line, statement, copy)
     return reader.circuit()
+
+
+def _check_neurons(lines: Sequence[Line], neurons: int) -> None:
+    if neurons > limits.NEURONS:
+        message = f"this network needs {neurons:,} neurons, past the limit of {limits.NEURONS:,}"
+        raise SpecError(message, lines[0].first_word().span)
 
 
 class _CircuitReader:

@@ -12,7 +12,7 @@ from tm2rnn.core.exact import Number, parse_number
 from tm2rnn.core.names import RESERVED, cite, in_quotes, is_word_character, spell
 from tm2rnn.frontends.language.arithmetic import Arithmetic
 from tm2rnn.frontends.language.braces import Bindings
-from tm2rnn.frontends.language.loops import declared_name, loops_of, repeats, resolve
+from tm2rnn.frontends.language.loops import count_repeats, declared_name, loops_of, repeats, resolve
 from tm2rnn.frontends.language.sizes import SumsSize
 from tm2rnn.frontends.language.syntax import Node, parse_line
 from tm2rnn.frontends.programs.builder import MIRRORED, ProgramBuilder, bounds_of, check_count
@@ -21,6 +21,7 @@ from tm2rnn.specs.program import Program
 
 _STATEMENTS = {"ilp": "ilp NAME", "binary": "binary x y z", "fixed": "fixed x = 1"}
 _DECLARATION = regex.compile(r"""\s*(ilp|binary|fixed)(\s+[^-+*/<>=:\s]|["'])""")
+_LOOP = regex.compile(r"\bfor\b")
 _OBJECTIVE = regex.compile(r"(min|max)(imi[sz]e)?", regex.IGNORECASE)
 _NOT_LINEAR = (
     "a variable can only be multiplied or divided by a constant",
@@ -54,7 +55,7 @@ def read_program(lines: Sequence[Line], bindings: Bindings) -> Program:
             reader.declare(line)
         else:
             rows.append(line)
-    check_count("rows", len(rows), header.first_word().span)
+    check_count("rows", sum(map(reader.count_rows, rows)), header.first_word().span)
     for line in rows:
         reader.add_rows(line)
     return reader.program()
@@ -94,6 +95,11 @@ class _ProgramReader:
                 )
                 if token.type != "STRING" and name[:1].isdigit():
                     self._like_numbers.append(name)
+
+    def count_rows(self, line: Line) -> int:
+        if not _LOOP.search(line.text):
+            return 1
+        return count_repeats(line, loops_of(parse_line("ilp", line, self._explain)), self._bindings)
 
     def add_rows(self, line: Line) -> None:
         span = line.span_at(len(line.text) - len(line.text.lstrip()) + 1)

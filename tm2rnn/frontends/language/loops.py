@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from lark import Token
 
 from tm2rnn.core import limits
-from tm2rnn.core.errors import Located, SpecError, did_you_mean, located
+from tm2rnn.core.errors import Located, SpecError, did_you_mean, located, renamed
 from tm2rnn.core.exact import whole_number
 from tm2rnn.core.names import cite
 from tm2rnn.frontends.language.braces import Bindings, built_name, is_digits, signed_value, terms_in
@@ -31,6 +31,13 @@ def resolve(line: Line, token: Token, bindings: Bindings) -> Located:
     return line.name(token)
 
 
+def resolve_store(line: Line, token: Token, bindings: Bindings) -> Located:
+    """The same where a store is due. The bare name of a procedure's own store is a variable."""
+    name = resolve(line, token, bindings)
+    is_own = name in bindings.own_stores and line.text_of(token) not in bindings.variables
+    return renamed(name, bindings.own_stores[name]) if is_own else name
+
+
 def resolve_number(line: Line, token: Token, bindings: Bindings) -> Located:
     """The same where a number is due, so that a constant needs no braces."""
     if (word := line.text_of(token)) in bindings.constants and word not in bindings.variables:
@@ -40,7 +47,7 @@ def resolve_number(line: Line, token: Token, bindings: Bindings) -> Located:
 
 def natural_number(text: Located) -> int:
     if not is_digits(text):
-        hint = f"write one such as 0 or 12, or add a line 'const {text} = 12'"
+        hint = f"write one such as 12; or add a line 'const {text} = 12', and write {{{text}}}"
         raise SpecError(f"expected a whole number, not {cite(text)}", text.span, hint)
     number = whole_number(text)
     if number > limits.COUNTER_CONSTANT:
@@ -153,7 +160,7 @@ def _range(line: Line, item: Node, outer: Bindings) -> range:
 def _symbols(line: Line, item: Node, outer: Bindings) -> list[str]:
     """Those that all the stores have, apart from blanks."""
     alphabets = []
-    for name in (resolve(line, token, outer) for token in item.children):
+    for name in (resolve_store(line, token, outer) for token in item.children):
         if not ((store := outer.stores.get(name)) and store.kind.has_symbols):
             hint = did_you_mean(name, outer.stores.keys() - {name}) or "declare it first"
             raise SpecError(f"{cite(name)} is no stack, queue or tape", name.span, hint)

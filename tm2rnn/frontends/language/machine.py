@@ -98,7 +98,7 @@ class _Statements:
             else:
                 self._add(line, node)
         self._check_heading(expanded)
-        self.expansion = Expansion(self._stores)
+        self.expansion = Expansion(self._stores, self._kind == "realtime")
         self.expansion.add(expanded, home)
         for line, node, *_ in self.expansion.statements:
             self._check_kind(line, node)
@@ -135,7 +135,7 @@ class _Statements:
                 self.reads_other |= is_open
             case "example":
                 head = natural_number(resolve_number(line, rest[0], bindings)) if rest else 0
-                self.examples.append(Example(resolve(line, first, bindings), head))
+                self.examples.append(Example(resolve_number(line, first, bindings), head))
             case kind:
                 value = resolve(line, first, bindings)
                 self._defined.add(f"'{line.first_word()}'", value, kind)

@@ -57,6 +57,15 @@ def explain(line: Line, mistake: Span) -> str:
         token.column == mistake.column for token in tokens
     ):
         return _BRACES
+    if first == "end" and "->" not in line.text:
+        return "'end' stands alone on its line"
+    if tokens[1:3] == [",", "call"] and "blank" in tokens:
+        return "give the blank symbol itself, as in 'scan_right(t, _)'"
+    if (
+        line.text[mistake.column - 1 : mistake.column] in ("+", "*")
+        and "->" in line.text[mistake.column :]
+    ):
+        return "arithmetic goes in braces, as in 'c < {N + 1}'"
     if tokens[1:3] == [",", "call"] or (
         "(" in tokens and {"procedure", "symbols"}.isdisjoint(tokens)
     ):

@@ -24,7 +24,7 @@ from tm2rnn.frontends.text import Definitions, Line, statement_lines
 KINDS = (*map(str, StoreKind), "symbol", "number")
 _STANDARD = "standard.tm"
 _IN_A_BODY = (*StoreKind, "initial", "halt", "rule", "call", "accept", "predict", "emit")
-_OUTLINE = regex.compile(r"""\s*(?:(?:procedure|use)\s+[^\s,#-]|end\s*(?:#|$))""")
+_OUTLINE = regex.compile(r"""\s*(?:(?:procedure|use)(?:\s+[^\s,#-]|["'])|end\s*(?:#|$))""")
 
 
 class Statement(NamedTuple):
@@ -40,6 +40,10 @@ class Procedure:
     exits: Sequence[Located]
     home: "Namespace"
     body: list[Statement] = field(default_factory=list)
+
+    @property
+    def is_standard(self) -> bool:
+        return self.home is _standard()
 
     def __str__(self) -> str:
         typed = (
@@ -140,8 +144,8 @@ def _read_library(text: str, file: str, key: str, opened: dict[str, Namespace]) 
     """The file may be a whole spec. Only its procedures count."""
     lines, bindings = take_constants(statement_lines(text, file), {})
     opened[key] = Namespace(bindings)
-    for _ in opened[key].read(lines, opened):
-        pass
+    for line in opened[key].read(lines, opened):
+        parse_machine_line(line)  # A misspelt `procedure` is reported where it is.
     return opened[key]
 
 

@@ -38,7 +38,7 @@ def read(source: SourceText) -> Spec:
     if (kind := lines[0].first_word()) not in _READERS:
         hint = did_you_mean(kind, _READERS) or hint_for_a_list(lines)
         if kind in ("procedure", "use"):
-            hint = "a file of procedures is no spec; name it in a machine's 'use' statement"
+            hint = "put 'machine NAME' first; a file of procedures alone is for a 'use' statement"
         raise SpecError(
             f"{cite(kind)} is not a kind of spec, and this is in no other format that tm2rnn reads",
             kind.span,

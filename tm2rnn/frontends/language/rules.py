@@ -11,7 +11,7 @@ from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.names import cite
 from tm2rnn.frontends.language.braces import Bindings, built_name
 from tm2rnn.frontends.language.calls import Scope
-from tm2rnn.frontends.language.loops import natural_number, resolve, resolve_number
+from tm2rnn.frontends.language.loops import natural_number, resolve, resolve_number, resolve_store
 from tm2rnn.frontends.language.syntax import Node
 from tm2rnn.frontends.text import Definitions, Line
 from tm2rnn.specs.parts import Action, Clause, Guard, Rule, Tape, Test, Verb, Weight
@@ -97,7 +97,7 @@ class RuleReader:
         return tuple(self._guard(guard) for guard in guards.children if guard.data != "read")
 
     def _guard(self, guard: Node) -> Guard:
-        store = self._name(guard.children[0])
+        store = resolve_store(self.line, guard.children[0], self.bindings)
         if guard.data == "compare":
             _, test, value = guard.children
             return Guard(store, cast(Test, str(test)), self._operand(store, value))
@@ -108,7 +108,7 @@ class RuleReader:
     def _action(self, action: Node) -> Action:
         store, *rest = action.children
         verb = cast(Verb, str(rest.pop(0) if action.data == "change" else action.data))
-        name = self._name(store)
+        name = resolve_store(self.line, store, self.bindings)
         return Action(verb, name, self._operand(name, rest[0]) if rest else None)
 
     def _operand(self, store: str, token: Token) -> str | int:

@@ -13,3 +13,7 @@ H0, C0, READOUT = "h0", "c0", "readout"
 
 def probe_layer(name: str) -> str:
     return f"probes.{name}"
+
+
+UNROLLED = "unrolled"
+"""The key of the metadata that marks a feed-forward graph, and gives its steps."""

@@ -20,6 +20,7 @@ from tm2rnn.verify.campaigns.entries import (
     entries_of,
     entry_of_machine,
     note_inputs,
+    require_constants,
 )
 from tm2rnn.verify.campaigns.random_machines import RandomMachines
 from tm2rnn.verify.campaigns.records import CampaignResult, Record, Summary
@@ -45,6 +46,9 @@ def run_campaign(
     force: bool,
     progress: Progress | None,
 ) -> CampaignResult:
+    if reading.constants:
+        specs = list(specs)
+        require_constants(specs, reading)
     if force and output is not None:
         # Specs are read only as they are needed, which is too late if the output replaces one.
         specs = list(specs)

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from numbers import Rational
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import TypeAlias
 
 from tm2rnn.core.errors import Error, InputError
 from tm2rnn.core.files import PathLike, note_input
-from tm2rnn.core.names import printable
+from tm2rnn.core.names import listing, printable
 from tm2rnn.frontends.discovery import ListedMachine, holds_specs, is_list, specs_in
 from tm2rnn.frontends.options import ReadOptions
 from tm2rnn.frontends.source import Source
@@ -76,6 +77,19 @@ def entries_of(specs: Iterable[SpecLike], options: ReadOptions) -> Iterator[Entr
                 yield from [each] if isinstance(each, Entry) else _entries_in_file(each, options)
         else:
             yield _entry_of_object(spec)
+
+
+def require_constants(specs: Iterable[SpecLike], options: ReadOptions) -> None:
+    """Each constant that is set must be some spec's, or a misspelling would go unseen."""
+    unknown = dict(options.constant_values())
+    for entry in entries_of(specs, options):
+        if isinstance(entry.content, Source):
+            with suppress(Error):  # The spec's own check reports that.
+                for name in entry.content.constant_names():
+                    unknown.pop(name, None)
+        if not unknown:
+            return
+    raise InputError(f"no spec has the constant {listing(unknown)} to set", hint="leave it out")
 
 
 def note_inputs(specs: Iterable[SpecLike]) -> None:

@@ -47,6 +47,11 @@ class ProgramChecker(Checker[Program]):
             weights = network.readouts.logits[-1].terms.items()
             costs = (each for at, each in weights if network.neuron_names[at].endswith("_met"))
             self._row_cost = max(float(next(costs, 0)), self._row_cost)
+        # Nor is the cost of its `x`, which must be high enough for the bounds on the weights.
+        self._escape_cost: float = self._n + 3
+        if self.is_saved and self._is_guided:
+            escapes = network.readouts.logits[network.columns["x"]].terms.values()
+            self._escape_cost = max(-float(min(escapes, default=0)), math.log(self._n + 1) + 3)
 
     def find_failure(self, totals: Totals) -> Trial | None:
         settings, network = self.settings, self.network
@@ -139,7 +144,7 @@ class ProgramChecker(Checker[Program]):
         if misses is None:
             return -math.inf, -(n + 2) * _LN2 - (_LN2 if self._is_padded else 0)
         if self._is_guided:
-            penalty = math.ceil(math.log(n + 1)) + 3
+            penalty = self._escape_cost
             cost = misses * ((n + 1) * (penalty + 1) + 2)
             return math.log(0.8) - n * _LN2 - cost, min(misses, max(n, 1)) * penalty - cost
         if self._is_padded:

@@ -1,0 +1,79 @@
+"""Reads a verifier's results, in VNN-COMP's two forms: a table, and a file for each instance."""
+
+import csv
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from pathlib import Path
+
+from tm2rnn.core import limits
+from tm2rnn.core.errors import InputError
+from tm2rnn.core.files import PathLike, read_lines, trying_to
+from tm2rnn.core.names import cite, listing
+from tm2rnn.experiments.benchmark_sets.formats import Claim
+
+_ANSWERS = {"sat": True, "violated": True, "unsat": False, "holds": False}
+# The competition's scripts make longer words of these, such as run_instance_timeout.
+_RESULT = re.compile(
+    r"(un)?sat|violated|holds|\w*(timeout|timed-out|unknown|error|no_result)\w*", re.I
+)
+_NAME = re.compile(r"instance_[0-9]{6}")
+_VALUE = re.compile(r"\(\s*X_([0-9]{1,9})\s+([^\s()]+)\s*\)")
+_WORDS = "a result is sat, unsat, timeout, unknown or error"
+
+Found = tuple[str, str, Claim]
+"""Where it was written, the instance, and the claim."""
+
+
+def begins_with_a_result(lines: Sequence[str]) -> bool:
+    first = next((line.split()[0] for line in lines if line.strip()), "")
+    return bool(_RESULT.fullmatch(first))
+
+
+def results_in_folder(folder: PathLike, instances: Collection[str]) -> Iterator[Found]:
+    with trying_to("read", folder):
+        paths = sorted(x for x in Path(folder).iterdir() if x.is_file() and x.name[0] != ".")
+    for path in paths:
+        yield result_in_file(path, read_lines(path, limits.CLAIMS_BYTES), instances)
+
+
+def result_in_file(path: PathLike, lines: Sequence[str], instances: Collection[str]) -> Found:
+    """`sat` may be followed by the point, as in ((X_0 1.0) (X_1 0.0) (Y_0 1.0))."""
+    if not begins_with_a_result(lines):
+        raise InputError(f"{path} does not begin with a result", hint=_WORDS)
+    text = " ".join(lines)
+    try:
+        values = {int(at): float(value) for at, value in _VALUE.findall(text)}
+        point = [values[at] for at in range(len(values))]
+    except (ValueError, KeyError):
+        raise InputError(f"{path} does not give a number for each of X_0, X_1 and so on") from None
+    answer = _ANSWERS.get(text.split(None, 1)[0].lower())
+    name = _instance([Path(path).name], instances, str(path))
+    return str(path), name, Claim(answer, None, point if answer and point else None)
+
+
+def results_in_table(
+    path: PathLike, lines: Sequence[str], instances: Collection[str]
+) -> Iterator[Found]:
+    """A row has a path or a name, and a result, in any columns. The first may be a heading."""
+    try:
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines)]
+    except csv.Error as error:
+        raise InputError(f"{path} cannot be read: {error}") from None
+    for number, row in enumerate(rows, start=1):
+        where, results = f"line {number} of {path}", list(filter(_RESULT.fullmatch, row))
+        is_heading = number == 1 and not any(_NAME.search(x) or ".onnx" in x for x in row)
+        if not any(row) or (is_heading and not any(x.lower() in _ANSWERS for x in results)):
+            continue
+        if len(results) != 1:
+            raise InputError(
+                f"{where} has {'several results' if results else 'no result'}", hint=_WORDS
+            )
+        yield where, _instance(row, instances, where), Claim(_ANSWERS.get(results[0].lower()), None)
+
+
+def _instance(texts: Iterable[str], instances: Collection[str], where: str) -> str:
+    names = {name for text in texts for name in _NAME.findall(text)}
+    if len(names) > 1 or not (names or len(instances) == 1):
+        hint = f"a path or a name should hold one such as {cite(next(iter(instances), ''))}"
+        raise InputError(f"{where} names {listing(sorted(names)) or 'no instance'}", hint=hint)
+    return next(iter(names or instances))
