@@ -12,10 +12,13 @@ from common import print_computer, print_heading, print_row
 
 import tm2rnn
 
-INSTANCES, SEED, SECONDS = 4, 1, 60
+INSTANCES, SEED, SECONDS = 3, 1, 60
 SERIES = {
-    "suite": [("variables", n, {"levels": [n]}) for n in (8, 12, 16, 24, 32, 64)],
-    "accepting": [("bits", n, {"length": n}) for n in (4, 6, 8, 12, 16, 24)],
+    **{
+        family: [("variables", n, {"variables": n}) for n in (8, 10, 12, 16, 24, 32, 64)]
+        for family in ("planted", "infeasible")
+    },
+    "accepting": [("bits", n, {"length": n}) for n in (4, 8, 12, 16, 24)],
 }
 SOLVE = """
 import sys
@@ -61,7 +64,7 @@ def main(scratch):
         for unit, size, options in sizes:
             graded, true, seconds = measure(scratch / f"{family}{size}", family, options)
             print_row(family, f"{size} {unit}", true, graded.right, graded.wrong, f"{seconds:.1f}")
-            is_required = (family, size) == ("suite", 8)
+            is_required = (unit, size) == ("variables", 8)
             is_met &= not graded.wrong and (2 * graded.right > INSTANCES or not is_required)
             if not graded.right:
                 break

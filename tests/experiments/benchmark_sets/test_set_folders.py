@@ -276,7 +276,9 @@ def test_a_set_from_the_first_release_is_graded(cli):
         "right",
         "wrong",
     ]
+    assert [each["instances"] for each in result.pop("levels")] == [3]
     assert result == {
+        "blind": 2,
         "right": 2,
         "wrong": 1,
         "missing": 0,
@@ -346,11 +348,10 @@ def test_false_is_right_with_or_without_the_best_string_found(cli):
         f'{{"instance": "{names[1]}", "answer": false, "string": null}}'.encode()
     )
 
-    assert cli("grade", "set", "claims.jsonl") == (
-        0,
-        "2 right, 1 wrong, 1 missing, 0 unknown\ninstance_000002 is wrong: the answer is false\n",
-        "",
-    )
+    status, out, err = cli("grade", "set", "claims.jsonl")
+    totals, *_, wrong = out.splitlines()
+    assert (status, totals, err) == (0, "2 right, 1 wrong, 1 missing, 0 unknown", "")
+    assert wrong == "instance_000002 is wrong: the answer is false"
 
 
 @pytest.mark.parametrize(

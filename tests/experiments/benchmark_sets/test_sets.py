@@ -80,7 +80,7 @@ def test_exact_search_of_the_network_agrees(family, verdict, form):
 def test_counting_signs_is_no_better_than_guessing():
     programs, agreements = ProgramFamily.from_options(400, 6_000, 4), []
     for seed in range(3):
-        program, solution = programs.draw("p", Draws(seed), is_feasible=True)
+        program, solution, _ = programs.draw("p", Draws(seed), is_feasible=True)
         votes = np.zeros(400)
         for row in program.rows:
             votes[list(row.terms)] += list(row.terms.values())

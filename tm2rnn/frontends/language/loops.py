@@ -47,7 +47,7 @@ def resolve_number(line: Line, token: Token, bindings: Bindings) -> Located:
 
 def natural_number(text: Located) -> int:
     if not is_digits(text):
-        hint = f"write one such as 12; or add a line 'const {text} = 12', and write {{{text}}}"
+        hint = f"write one such as 0 or 12; or add a line 'const {text} = 12', and write {{{text}}}"
         raise SpecError(f"expected a whole number, not {cite(text)}", text.span, hint)
     number = whole_number(text)
     if number > limits.COUNTER_CONSTANT:
