@@ -108,4 +108,3 @@ def test_a_guided_dead_end_adds_one_path_to_a_search(cli):
         live = prefix.rstrip("x")
         assert {"x" in live, live + "0" in heavy, live + "1" in heavy} == {False}
     assert len(heavy) < 1_500
-    print(len(heavy), sum("x" in each for each in heavy))
