@@ -48,8 +48,12 @@ from .specs.parts import (
 )
 from .specs.program import Program as Program
 from .specs.realtime import Realtime as Realtime
-from .targets.api import export as export, to_torch as to_torch
-from .targets.hidden_states import decode as decode, encode as encode
+from .targets.api import export as export, to_numpy as to_numpy, to_torch as to_torch
+from .targets.hidden_states import (
+    decode as decode,
+    encode as encode,
+    hidden_states as hidden_states,
+)
 from .verify.api import check as check
 from .verify.campaigns.records import CampaignResult as CampaignResult
 from .verify.check.driver import CheckResult as CheckResult

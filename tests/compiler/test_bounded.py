@@ -41,7 +41,12 @@ def test_a_machine_is_exact_until_it_overflows(run, bounds, stream):
 
 
 @settings(max_examples=50)
-@given_afresh(realtime_machines(), BOUNDS)
+@given_afresh(
+    realtime_machines(
+        lively=False,
+    ),
+    BOUNDS,
+)
 def test_a_realtime_machine_is_exact_until_it_overflows(machine, bounds):
     assert_follows(machine, random=4, **bounds)
 

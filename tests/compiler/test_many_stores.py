@@ -64,14 +64,14 @@ def test_machines_kept_by_the_running_unit_agree_at_every_step(run, random):
 
 
 @SOME
-@given_afresh(strategies.realtime_machines(max_symbols=2))
+@given_afresh(strategies.realtime_machines(lively=False, max_symbols=2))
 def test_realtime_machines_kept_by_the_running_unit_agree_at_every_step(spec):
     with always_running():
         assert tm2rnn.check(spec, all_inputs=3, random=3).ok
 
 
 @SOME
-@given_afresh(strategies.machines(kinds=["stack", "tape", "counter"]), randoms)
+@given_afresh(strategies.machines(lively=False, kinds=["stack", "tape", "counter"]), randoms)
 def test_exports_with_the_running_unit_are_exact_at_the_stated_depth(spec, random):
     with always_running():
         network = filled_to_depth(spec, "float64", True, random)

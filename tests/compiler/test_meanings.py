@@ -31,7 +31,15 @@ def test_meanings_name_states_symbols_and_cells():
 
 
 @given(
-    st.one_of(strategies.machines(), strategies.realtime_machines(), strategies.languages()),
+    st.one_of(
+        strategies.machines(
+            lively=False,
+        ),
+        strategies.realtime_machines(
+            lively=False,
+        ),
+        strategies.languages(),
+    ),
     st.sampled_from([{}, {"optimize": False}, {"cells": 40}, {"cells": 4, "robust": True}]),
     st.booleans(),
 )

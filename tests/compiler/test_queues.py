@@ -42,8 +42,8 @@ q, read 1, ones > 0 -> q, ones -= 1
 emit q, ones > 0 -> odd
 emit q, otherwise -> even
 """
-QUEUE_MACHINES = strategies.machines(kinds=["queue"], max_stores=2, max_symbols=3)
-QUEUE_READERS = strategies.realtime_machines(kinds=["queue"])
+QUEUE_MACHINES = strategies.machines(lively=False, kinds=["queue"], max_stores=2, max_symbols=3)
+QUEUE_READERS = strategies.realtime_machines(lively=False, kinds=["queue"])
 
 
 @pytest.mark.parametrize("backend", ["kernel", "reference", "numpy", "torch"])

@@ -21,7 +21,7 @@ from tm2rnn.strategies import realtime_machines
 
 @pytest.mark.parametrize("optimize", [True, False])
 @settings(max_examples=60)
-@given_afresh(realtime_machines(max_symbols=4), randoms)
+@given_afresh(realtime_machines(lively=False, max_symbols=4), randoms)
 def test_every_stage_agrees_after_every_token(optimize, spec, random):
     words = [random.choices(spec.reads, k=25) for _ in range(2)]
     backend = "kernel" if optimize else "reference"
@@ -34,7 +34,12 @@ def test_every_stage_agrees_after_every_token(optimize, spec, random):
 
 
 @settings(max_examples=40)
-@given_afresh(realtime_machines(), randoms)
+@given_afresh(
+    realtime_machines(
+        lively=False,
+    ),
+    randoms,
+)
 def test_run_and_score_report_what_the_interpreter_holds(spec, random):
     word = random.choices(spec.reads, k=random.choice([0, 3, 200]))
     oracle = interpreter_for(spec)
@@ -57,7 +62,11 @@ def test_run_and_score_report_what_the_interpreter_holds(spec, random):
 
 def test_the_random_machines_fold_and_keep_reading():
     specs, random = [], Random(0)
-    given_afresh(spec=realtime_machines())(lambda spec: specs.append(spec))()
+    given_afresh(
+        spec=realtime_machines(
+            lively=False,
+        )
+    )(lambda spec: specs.append(spec))()
 
     folding = alive = 0
     for spec in specs:

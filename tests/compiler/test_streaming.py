@@ -45,7 +45,9 @@ def test_the_pulse_comes_n_plus_3_steps_later(name, word):
 
 
 @settings(max_examples=100)
-@given_afresh(strategies.machines(max_stores=2, max_symbols=3), st.booleans(), st.data())
+@given_afresh(
+    strategies.machines(lively=False, max_stores=2, max_symbols=3), st.booleans(), st.data()
+)
 def test_a_streamed_machine_runs_as_the_plain_one_does(machine, optimize, data):
     words = [data.draw(strategies.inputs(machine, max_size=size)) for size in (2, 30)]
     network = as_network(as_data(tm2rnn.compile(machine, stream=True, optimize=optimize)))

@@ -58,7 +58,7 @@ def test_read_outs_are_those_of_the_reference_even_if_not_dyadic(place, layer, s
 
 @pytest.mark.parametrize("place", [pytest.param({"backend": "kernel"}, id="kernel"), *PLACES])
 @settings(max_examples=60)
-@given(spec=strategies.specs(dyadic=True), optimize=st.booleans(), data=st.data())
+@given(spec=strategies.specs(lively=False, dyadic=True), optimize=st.booleans(), data=st.data())
 def test_every_back_end_runs_and_scores_as_the_reference_does(place, spec, optimize, data):
     network = tm2rnn.compile(spec, optimize=optimize)
     words = data.draw(st.lists(strategies.inputs(spec), min_size=1, max_size=4))
@@ -74,7 +74,7 @@ def test_every_back_end_runs_and_scores_as_the_reference_does(place, spec, optim
 
 @everywhere
 @settings(max_examples=80)
-@given(spec=strategies.specs(dyadic=True), data=st.data())
+@given(spec=strategies.specs(lively=False, dyadic=True), data=st.data())
 def test_a_correct_network_needs_no_step_in_python(place, spec, data):
     words = data.draw(st.lists(strategies.inputs(spec), min_size=1, max_size=5))
     expected = tm2rnn.check(spec, inputs=words, max_steps=150)
@@ -263,7 +263,11 @@ def test_all_inputs_are_counted_as_the_kernel_counts_them(place, name):
 @settings(max_examples=60)
 @given(
     spec=st.one_of(
-        strategies.realtime_machines(), strategies.languages(), strategies.circuits(dyadic=True)
+        strategies.realtime_machines(
+            lively=False,
+        ),
+        strategies.languages(),
+        strategies.circuits(dyadic=True),
     ),
     length=st.none() | st.integers(0, 5),
     above=st.none() | st.sampled_from(["1/4", "1/30", "1/1000"]),

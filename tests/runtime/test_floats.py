@@ -48,7 +48,7 @@ def test_a_guarded_run_holds_the_exact_state_wherever_it_stops(place, dtype, lay
 
 @everywhere
 @settings(max_examples=60)
-@given(spec=strategies.specs(dyadic=True), data=st.data())
+@given(spec=strategies.specs(lively=False, dyadic=True), data=st.data())
 def test_float32_gives_the_exact_result_or_none(place, spec, data):
     words = data.draw(st.lists(strategies.inputs(spec), min_size=1, max_size=4))
     options = {"max_steps": 60, "dtype": "float32", **place}

@@ -6,11 +6,14 @@ import subprocess
 import sys
 from functools import partial
 
+import numpy as np
 import pytest
+import torch
 from hypothesis import strategies as st
 
 import tm2rnn
 from tests.support.samples import sample
+from tests.support.trained_models import Model
 from tm2rnn import strategies
 
 assert_equivalent = partial(strategies.assert_equivalent, max_examples=40)
@@ -72,10 +75,13 @@ def test_a_failure_gives_the_input_and_both_answers():
     word = lines[1].removeprefix("  input:    ").strip("'")
     assert len(word) == 10
     assert lines == [
-        "'reverse' differs from nearly_reversed in stack dst",
+        "'reverse' and nearly_reversed differ in stack dst",
         f"  input:    '{word}'",
-        f"  expected: '{word}'",
-        f"  found:    '{word[::-1]}'",
+        f"  network:  '{word[::-1]}'",
+        f"  function: '{word}'",
+        "To reproduce it:",
+        "    from hypothesis.strategies import just",
+        f"    assert_equivalent(target, nearly_reversed, inputs=just('{word}'))",
     ]
 
 
@@ -84,7 +90,7 @@ def test_a_fault_that_only_a_long_member_shows_is_found_and_shrunk():
         sample("anbn"), lambda word: is_anbn(word) and len(word) < 18, max_examples=200
     )
 
-    assert f"input:    '{'a' * 9}{'b' * 9}'\n  expected: False\n  found:    True" in message
+    assert f"input:    '{'a' * 9}{'b' * 9}'\n  network:  True\n  function: False" in message
 
 
 def test_a_machine_with_both_answers_is_compared_on_the_one_returned():
@@ -107,7 +113,7 @@ def test_a_queue_can_hold_the_answer():
 
     assert_equivalent(rotate, lambda word: word[1:] + word[:1])
 
-    assert failure(rotate, lambda word: word).endswith("expected: 'ab'\n  found:    'ba'")
+    assert "network:  'ba'\n  function: 'ab'" in failure(rotate, lambda word: word)
 
 
 def test_the_answer_comes_from_the_weights(tmp_path):
@@ -118,7 +124,7 @@ def test_the_answer_comes_from_the_weights(tmp_path):
 
     message = failure(tm2rnn.load(path), lambda word: word[::-1], max_steps=100)
 
-    assert "found:    no answer" in message
+    assert "network:  no answer" in message
 
 
 @pytest.mark.parametrize("expected", [True, False, ""])
@@ -127,7 +133,7 @@ def test_a_step_limit_is_no_answer(expected):
 
     message = failure(endless, lambda word: expected, max_steps=50)
 
-    assert message.endswith("no answer: out_of_steps after 50 steps")
+    assert "no answer: out_of_steps after 50 steps" in message
 
 
 def test_exhausted_precision_is_no_answer():
@@ -183,4 +189,77 @@ def test_a_plain_script_fails_with_the_message(tmp_path):
     )
 
     assert done.returncode == 1
-    assert done.stderr.endswith("input:    31\n  expected: 60\n  found:    62\n")
+    assert "input:    31\n  network:  62\n  function: 60\n" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "wrap", [np.bool_, torch.tensor, lambda x: np.array([x]), lambda x: torch.tensor([[x]])]
+)
+def test_an_array_or_a_tensor_may_hold_the_verdict(wrap):
+    assert_equivalent(sample("anbn"), lambda word: wrap(is_anbn(word)))
+
+    assert "input:    ''" in failure(sample("anbn"), lambda word: wrap(False))
+
+
+@pytest.mark.parametrize("name", ["dyck2", "palindrome"])
+@pytest.mark.parametrize("cell", ["relu", "gru"])
+def test_a_module_of_ours_passes_within_its_bounds(name, cell):
+    module = tm2rnn.to_torch(sample(name), cells=7, cell=cell)
+
+    assert_equivalent(
+        sample(name), module, max_examples=10, max_size=4 if name == "palindrome" else 20
+    )
+    assert_equivalent(
+        module.network, module, max_examples=10, max_size=4 if name == "palindrome" else 20
+    )
+
+
+def test_an_edited_module_fails_at_its_first_wrong_neuron():
+    module = tm2rnn.to_torch(sample("dyck2"), cells=4)
+    neuron = int(module.rnn.weight_ih_l0[:, 0].argmax())
+    with torch.no_grad():
+        module.rnn.weight_ih_l0[neuron, 0] += 1
+
+    for other in (module, module.rnn):
+        message = failure(module.network, other)
+
+        assert (
+            f"neuron {neuron}, {module.network.neuron_names[neuron]!r}, first at hidden[1]"
+            in message
+        )
+        assert "input:    '('" in message
+    assert "the verdict" in failure(sample("flare-parity"), tm2rnn.to_torch(sample("flare-first")))
+
+
+def test_a_function_may_return_the_hidden_states_of_an_export():
+    module = tm2rnn.to_torch(sample("anbn"))
+
+    def states(word, most=1e9):
+        return module(torch.tensor(["ab$".index(x) for x in "$" + word])).hidden.clip(0, most)
+
+    assert_equivalent(sample("anbn"), states)
+    assert_equivalent(sample("anbn"), module.rnn)
+    assert "first at hidden[0]" in failure(sample("anbn"), partial(states, most=6))
+
+
+def test_any_other_module_is_judged_as_by_evaluate():
+    assert "differ in the answer after" in failure(sample("anbn"), Model("gru", 3, outputs=3))
+
+
+def test_a_bounded_network_is_compared_only_where_it_answers():
+    network, seen = tm2rnn.compile(sample("anbn"), cells=3), []
+
+    assert_equivalent(network, lambda word: seen.append(word) or is_anbn(word))
+
+    assert "aaabbb" in seen
+    assert not any(word.startswith("a" * 7) for word in seen)
+    with pytest.raises(tm2rnn.InputError, match="nothing was compared"):
+        assert_equivalent(network, is_anbn, inputs=st.just("a" * 9))
+
+
+def test_a_machine_s_long_members_are_reached():
+    network = tm2rnn.compile(spec := sample("flare-binary-addition"))
+
+    message = failure(spec, lambda word: len(word) < 25 and tm2rnn.run(network, word).accepted)
+
+    assert "network:  True" in message

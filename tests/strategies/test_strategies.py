@@ -25,6 +25,7 @@ def some(strategy, count=100, drawing=given_afresh):
 
 def test_the_public_names():
     assert sorted(strategies.__all__) == [
+        "RNNCase",
         "assert_equivalent",
         "circuits",
         "inputs",
@@ -32,6 +33,7 @@ def test_the_public_names():
         "machines",
         "programs",
         "realtime_machines",
+        "rnn_cases",
         "specs",
     ]
     assert all(getattr(strategies, name).__doc__ for name in strategies.__all__)
@@ -88,6 +90,55 @@ def test_machines_often_run_on_and_often_halt_late():
 
     assert sum(length >= 10 for length in lengths) >= 55
     assert sum(5 <= length < 100 for length in lengths) >= 5
+
+
+def drawn_with_inputs(strategy):
+    return some(strategy.flatmap(lambda spec: st.tuples(st.just(spec), inputs(spec))), 300)
+
+
+@pytest.mark.parametrize(
+    "strategy", [machines(), realtime_machines()], ids=["machines", "realtime"]
+)
+def test_by_default_machines_use_their_stores_and_inputs_reach_deep(strategy):
+    draws = drawn_with_inputs(strategy)
+    runs = [tm2rnn.run(spec, word, max_steps=100, backend="reference") for spec, word in draws]
+
+    for spec, _ in draws:
+        changed = {action.store for rule in spec.rules for action in rule.actions}
+        assert spec.signature.has_verdict
+        assert changed == set(spec.store_named) != set()
+    figures = [
+        sum(not word for _, word in draws),
+        sum(each.accepted is True for each in runs),
+        sum(each.accepted is False for each in runs),
+        sum(each.steps >= 10 for each in runs),
+    ]
+    print("FIG", figures)
+    empty, accepted, rejected, deep = figures
+    assert empty < 45
+    assert min(accepted, deep) > 100
+    assert rejected > 20
+
+
+def test_every_spec_has_a_probe_and_few_inputs_are_empty():
+    draws = drawn_with_inputs(specs())
+
+    print("FIG", sum(not word for _, word in draws))
+    assert all(tm2rnn.compile(spec).readouts.probes for spec, _ in draws)
+    assert sum(not word for _, word in draws) < 45
+
+
+@pytest.mark.parametrize("name", ["anbn", "palindrome", "reverse"])
+def test_inputs_keep_to_the_sizes_and_to_a_network_s_bounds(name):
+    network = tm2rnn.compile(sample(name), cells=7)
+
+    assert {len(word) for word in some(inputs(sample(name), min_size=50, max_size=52), 30)} == {
+        50,
+        51,
+        52,
+    }
+    for word in some(inputs(network, min_size=2), 30):
+        assert (len(word) >= 2, tm2rnn.run(network, word).outcome) == (True, "halted")
 
 
 def test_sizes_and_kinds_are_kept_to():
@@ -167,9 +218,10 @@ def pops_twice(spec):
 @pytest.mark.parametrize(
     ("strategy", "condition", "most_characters"),
     [
-        (specs(), lambda spec: True, 30),
-        (machines(), pops_twice, 80),
-        (realtime_machines(max_states=2, max_stores=1), has_a_silent_rule, 50),
+        (specs(), lambda spec: True, 100),
+        (specs(lively=False), lambda spec: True, 30),
+        (machines(lively=False), pops_twice, 80),
+        (realtime_machines(lively=False, max_states=2, max_stores=1), has_a_silent_rule, 50),
         (languages(), lambda spec: len(spec.alphabet) == 2 and spec.lower_bounds, 45),
         (circuits(), lambda spec: tm2rnn.compile(spec).units == 2, 100),
     ],

@@ -14,7 +14,7 @@ from tm2rnn.ir.network.weights import Weights
 from tm2rnn.strategies import circuits, inputs, machines
 
 randoms = st.randoms(use_true_random=True)
-MACHINES = machines(max_symbols=5)
+MACHINES = machines(lively=False, max_symbols=5)
 
 
 def given_afresh(*strategies, **named):

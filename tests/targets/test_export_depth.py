@@ -41,7 +41,14 @@ def circuit(*lines):
 
 
 @fewer
-@given(spec=strategies.machines(), random=randoms, dtype=dtypes, optimize=st.booleans())
+@given(
+    spec=strategies.machines(
+        lively=False,
+    ),
+    random=randoms,
+    dtype=dtypes,
+    optimize=st.booleans(),
+)
 def test_random_machines_are_exact_at_the_stated_depth(spec, random, dtype, optimize):
     network = filled_to_depth(spec, dtype, optimize, random)
 
@@ -50,7 +57,10 @@ def test_random_machines_are_exact_at_the_stated_depth(spec, random, dtype, opti
 
 @fewer
 @given(
-    spec=strategies.realtime_machines() | strategies.languages(),
+    spec=strategies.realtime_machines(
+        lively=False,
+    )
+    | strategies.languages(),
     random=randoms,
     dtype=dtypes,
     optimize=st.booleans(),

@@ -111,7 +111,13 @@ def test_every_cell_works_in_every_type(cell, dtype, tmp_path):
 
 
 @settings(max_examples=25)
-@given_afresh(realtime_machines(), st.sampled_from(CELLS), st.data())
+@given_afresh(
+    realtime_machines(
+        lively=False,
+    ),
+    st.sampled_from(CELLS),
+    st.data(),
+)
 def test_any_machine_keeps_its_verdicts(tmp_path, machine, cell, data):
     words = [["$", *data.draw(inputs(machine, max_size=20))]]
     tm2rnn.export(machine, tmp_path / "exact.safetensors", cells=5)

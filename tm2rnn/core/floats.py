@@ -80,8 +80,8 @@ _ROUNDING = {
 
 
 def float_type(dtype: object) -> FloatType:
-    """The type with this name. A dtype of PyTorch's serves as its name."""
-    name = str(dtype).removeprefix("torch.")
+    """The type with this name. A dtype of PyTorch's or NumPy's serves as its name."""
+    name = getattr(dtype, "__name__", str(dtype)).removeprefix("torch.")
     for each in _TYPES:
         if each.name == name:
             return each

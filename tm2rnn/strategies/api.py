@@ -11,10 +11,11 @@ from tm2rnn.analysis.comparison.alphabets import default_alphabet
 from tm2rnn.compiler.api import compile
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError, SpecError
+from tm2rnn.core.floats import float_type
 from tm2rnn.core.inputs import InputLike, require_natural
 from tm2rnn.core.stores import StoreKind
 from tm2rnn.ir.circuit.model import Circuit
-from tm2rnn.ir.network.model import Network, require_unbounded
+from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, require_spec
 from tm2rnn.runtime.api import run
 from tm2rnn.runtime.backends.config import BackendName, Dtype
@@ -22,8 +23,10 @@ from tm2rnn.specs.language import Language
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime, check_alphabet
+from tm2rnn.strategies.cases import RNNCase
 from tm2rnn.strategies.equivalence import FunctionComparison, find_example
 from tm2rnn.strategies.input_domain import InputDomain, draw_inputs
+from tm2rnn.strategies.plans.cases import draw_cases
 from tm2rnn.strategies.plans.circuits import draw_circuits
 from tm2rnn.strategies.plans.languages import draw_languages
 from tm2rnn.strategies.plans.machines import draw_machines
@@ -32,6 +35,7 @@ from tm2rnn.strategies.plans.realtime import draw_realtime_machines
 from tm2rnn.strategies.plans.stores import Sizes
 
 __all__ = [
+    "RNNCase",
     "assert_equivalent",
     "circuits",
     "inputs",
@@ -39,6 +43,7 @@ __all__ = [
     "machines",
     "programs",
     "realtime_machines",
+    "rnn_cases",
     "specs",
 ]
 
@@ -54,6 +59,7 @@ _GREATEST = {
     "max_variables": 8,
     "max_rows": 50,
     "max_units": 100,
+    "max_neurons": 64,
     "max_size": 100_000,
 }
 _MOST_TOKENS = 12
@@ -66,9 +72,13 @@ def machines(
     max_stores: int = 3,
     max_symbols: int = 4,
     kinds: Collection[str] = _ALL_KINDS,
+    lively: bool = True,
 ) -> SearchStrategy[Machine]:
-    """Machines whose stores are of these `kinds`. Many never halt, so give runs a `max_steps`."""
-    return draw_machines(_sizes(max_states, max_stores, max_symbols, kinds))
+    """Machines whose stores are of these `kinds`. Some never halt, so give runs a `max_steps`.
+
+    A `lively` machine works through its input, uses every store, and gives a verdict.
+    """
+    return draw_machines(_sizes(max_states, max_stores, max_symbols, kinds, lively))
 
 
 def realtime_machines(
@@ -77,10 +87,11 @@ def realtime_machines(
     max_stores: int = 2,
     max_symbols: int = 3,
     kinds: Collection[str] = _ALL_KINDS,
+    lively: bool = True,
     alphabet: Sequence[str] | None = None,
 ) -> SearchStrategy[Realtime]:
     """Realtime machines that read the `alphabet`, or by default one to three tokens."""
-    sizes = _sizes(max_states, max_stores, max_symbols, kinds)
+    sizes = _sizes(max_states, max_stores, max_symbols, kinds, lively)
     return draw_realtime_machines(sizes, _tokens(alphabet))
 
 
@@ -112,25 +123,50 @@ def programs(
     return draw_programs(max_variables, max_rows, huge)
 
 
-def specs(*, dyadic: bool = False) -> SearchStrategy[Spec]:
-    """Specs of every kind, at the default sizes. `dyadic` is passed to `circuits`."""
+def specs(*, dyadic: bool = False, lively: bool = True) -> SearchStrategy[Spec]:
+    """Specs of every kind, at the default sizes. The options go to those that take them."""
     return st.one_of(
-        machines(), realtime_machines(), languages(), circuits(dyadic=dyadic), programs()
+        machines(lively=lively),
+        realtime_machines(lively=lively),
+        languages(),
+        circuits(dyadic=dyadic),
+        programs(),
     )
 
 
+def rnn_cases(
+    *,
+    dtype: object = "float64",
+    max_neurons: int = 6,
+    max_symbols: int = 3,
+    min_size: int = 1,
+    max_size: int = 100,
+) -> SearchStrategy[RNNCase]:
+    """Weights, tokens and the exact hidden states, which a right cell equals bit for bit.
+
+    The sizes count the tokens, with the opening `$`.
+    """
+    _check_sizes(1, max_neurons=max_neurons, max_symbols=max_symbols, max_size=max_size)
+    require_natural(min_size, "min_size", most=max_size)
+    return draw_cases(float_type(dtype), max_neurons, max_symbols, max(min_size, 1), max_size)
+
+
 def inputs(
-    target: Spec | Network, *, max_size: int = _INPUT_SIZE, symbols: Sequence[str] | None = None
+    target: Spec | Network,
+    *,
+    min_size: int = 0,
+    max_size: int | None = None,
+    symbols: Sequence[str] | None = None,
 ) -> SearchStrategy[Any]:
     """Inputs that `tm2rnn.run` takes for this spec or network, made of `symbols` if given.
 
     Each is a str, or a list if some symbol is longer than one character, or for a counter an int.
-    `max_size` bounds its length or count. For a target that gives verdicts, many are members, and
-    many are one edit away from a member.
+    The sizes bound its length or count, and so do a network's own bounds. For a target that gives
+    verdicts, many are members, and many are one edit away from a member.
     """
-    _check_sizes(0, max_size=max_size)
+    sizes = _input_sizes(min_size, max_size)
     domain = InputDomain.of(_require_target(target), symbols)
-    return draw_inputs(target, domain, max_size).map(domain.as_argument)
+    return draw_inputs(target, domain, sizes).map(domain.as_argument)
 
 
 def assert_equivalent(
@@ -140,6 +176,8 @@ def assert_equivalent(
     store: str | None = None,
     symbols: Sequence[str] | None = None,
     inputs: SearchStrategy[InputLike] | None = None,
+    min_size: int = 0,
+    max_size: int | None = None,
     max_examples: int = 200,
     seed: int = 0,
     max_steps: int = limits.DEFAULT_MAX_STEPS,
@@ -151,7 +189,8 @@ def assert_equivalent(
 
     A bool from the function is compared with the verdict. Anything else is compared with what
     `store` holds at the end: by default a machine's output, or its input store if it has none.
-    A run that does not halt has given no answer, and fails.
+    A run that does not halt has given no answer, and fails. An array with a row for each step is
+    compared with the exact hidden states. The function may also be a PyTorch module.
 
     The shortest inputs over `symbols` are tried, and then `max_examples` drawn ones. A strategy
     in `inputs` replaces both kinds. By default `symbols` leaves out a tape's blank, and the markers
@@ -164,12 +203,13 @@ def assert_equivalent(
     require_natural(max_examples, "max_examples", least=1)
     require_natural(seed, "the seed")
     runner = partial(run, max_steps=max_steps, backend=backend, device=device, dtype=dtype)
-    comparison = FunctionComparison(target, network, function, runner, store)
+    comparison = FunctionComparison(target, network, function, runner, store, max_steps)
     if inputs is None:
         usual = None if network.signature.takes_count else default_alphabet(target, network)[0]
         domain = InputDomain.of(target, usual if symbols is None else symbols)
-        drawn = draw_inputs(target, domain, _INPUT_SIZE)
-        found = comparison.search(domain, drawn, max_examples, seed)
+        sizes = _input_sizes(min_size, max_size)
+        drawn = draw_inputs(target, domain, sizes)
+        found = comparison.search(domain, drawn, sizes, max_examples, seed)
     elif not isinstance(inputs, SearchStrategy):
         hint = "for a list, write hypothesis.strategies.sampled_from([...])"
         raise InputError(f"inputs must be a strategy, not {type(inputs).__name__}", hint=hint)
@@ -179,13 +219,29 @@ def assert_equivalent(
         found = find_example(comparison.differs, inputs, max_examples, seed)
     if found is not None:
         flaky = f"the function's answer for {found!r} changes from call to call"
-        raise AssertionError(comparison.mismatch(found) or flaky)
+        given = {"store": store, "backend": backend, "device": device}
+        given |= {"dtype": None if dtype == "exact" else dtype}
+        options = "".join(f", {name}={value!r}" for name, value in given.items() if value)
+        options += f", max_steps={max_steps}" * (max_steps != limits.DEFAULT_MAX_STEPS)
+        other = comparison.other_name or "function"
+        raise AssertionError(
+            f"{comparison.mismatch(found) or flaky}\nTo reproduce it:\n"
+            "    from hypothesis.strategies import just\n"
+            f"    assert_equivalent(target, {other}, inputs=just({found!r}){options})"
+        )
+    if not comparison.compared:
+        raise InputError("every input was past the network's bounds, so nothing was compared")
+
+
+def _input_sizes(least: int, most: int | None) -> range:
+    require_natural(least, "min_size", most=_GREATEST["max_size"])
+    most = least + _INPUT_SIZE if most is None else most
+    require_natural(most, "max_size", least=least, most=_GREATEST["max_size"])
+    return range(least, most + 1)
 
 
 def _require_target(target: object) -> Spec | Network:
-    if isinstance(target, Network):
-        return require_unbounded(target, "drawing inputs")
-    return require_spec(target)
+    return target if isinstance(target, Network) else require_spec(target)
 
 
 def _check_sizes(least: int, **sizes: int) -> None:
@@ -198,13 +254,16 @@ def _check_flag(flag: object, option: str) -> None:
         raise InputError(f"{option} must be True or False, not {flag!r}")
 
 
-def _sizes(states: int, stores: int, symbols: int, kinds: Collection[str]) -> Sizes:
+def _sizes(states: int, stores: int, symbols: int, kinds: Collection[str], lively: bool) -> Sizes:
+    _check_flag(lively, "lively")
     _check_sizes(1, max_states=states, max_symbols=symbols)
     _check_sizes(0, max_stores=stores)
     if not (isinstance(kinds, Collection) and kinds and all(k in _ALL_KINDS for k in kinds)):
         known = ", ".join(map(repr, _ALL_KINDS))
         raise InputError(f"kinds must list some of {known}, not {kinds!r}")
-    return Sizes(states, stores, symbols, tuple(StoreKind(k) for k in _ALL_KINDS if k in kinds))
+    return Sizes(
+        states, stores, symbols, tuple(StoreKind(k) for k in _ALL_KINDS if k in kinds), lively
+    )
 
 
 def _tokens(alphabet: Sequence[str] | None) -> tuple[str, ...] | None:

@@ -1,28 +1,46 @@
-"""Finds a small input on which a network and a Python function give different answers."""
+"""Finds a small input on which a network and a function or a module give different answers."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import islice
 from numbers import Integral
 from random import Random
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
-import numpy as np
 from hypothesis import Phase, Verbosity, find, settings
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
+from tm2rnn.analysis.comparison.alphabets import default_alphabet
+from tm2rnn.analysis.driving import is_module
+from tm2rnn.analysis.evaluation.results import Failure
+from tm2rnn.compiler.api import compile
 from tm2rnn.core.configuration import without_trailing
 from tm2rnn.core.errors import InputError, NetworkError
+from tm2rnn.core.exact import Rational, abbreviate
+from tm2rnn.core.floats import FLOAT32, FLOAT64
 from tm2rnn.core.inputs import Input, InputLike, read_symbols
 from tm2rnn.core.names import cite, counted, listing, spell
 from tm2rnn.ir.layout.model import StoreLayout
 from tm2rnn.ir.network.model import Network
-from tm2rnn.ir.spec import Spec, extend_alphabets
+from tm2rnn.ir.spec import Spec, extend_alphabets, require_spec
 from tm2rnn.runtime.results import RunResult, held_in
 from tm2rnn.specs.machine import Machine
+from tm2rnn.strategies.cases import as_states, first_difference
 from tm2rnn.strategies.input_domain import InputDomain
+from tm2rnn.strategies.modules import (
+    Observed,
+    TrainedModule,
+    is_ours,
+    is_past_bounds,
+    is_stock_layer,
+    observe_layer,
+    observe_ours,
+)
+from tm2rnn.targets.hidden_states import hidden_states
 from tm2rnn.verify.check.input_space import shorter_than
 
 Answer: TypeAlias = bool | int | str | list[str]
@@ -30,6 +48,7 @@ Given = TypeVar("Given")
 
 _SHORT_INPUTS = 128
 _LONGEST_SHORT_INPUT = 16
+_PAST_BOUNDS = object()
 
 
 @dataclass(frozen=True)
@@ -40,6 +59,9 @@ class FunctionComparison:
     run: Callable[[Spec | Network, InputLike], RunResult]
     """`tm2rnn.run`, with the user's options."""
     store_name: str | None
+    max_steps: int
+    compared: list[InputLike] = field(default_factory=list)
+    """The inputs so far that were within the bounds."""
 
     def __post_init__(self) -> None:
         if self.store_name is not None and self.store_name not in self._stores:
@@ -54,12 +76,17 @@ class FunctionComparison:
         return {store.name: store for store in layout.stores} if layout else {}
 
     def search(
-        self, domain: InputDomain, drawn: SearchStrategy[Input], examples: int, seed: int
+        self,
+        domain: InputDomain,
+        drawn: SearchStrategy[Input],
+        sizes: range,
+        examples: int,
+        seed: int,
     ) -> InputLike | None:
         """An input on which they differ. It tries the shortest in order, and then drawn ones."""
 
         def differs(given: Input) -> bool:
-            return self.differs(domain.as_argument(given))
+            return given.size in sizes and self.differs(domain.as_argument(given))
 
         shortest = islice(domain.shortest_first(), _SHORT_INPUTS)
         found = next((x for x in shortest if x.size <= _LONGEST_SHORT_INPUT and differs(x)), None)
@@ -75,9 +102,87 @@ class FunctionComparison:
 
     def mismatch(self, given: InputLike) -> str | None:
         """How the network and the function differ on this input, or None if they agree."""
+        if is_past_bounds(self.network, given, self.max_steps):
+            return None
         returned = self._call(given)
+        if returned is _PAST_BOUNDS:
+            return None
+        self.compared.append(given)
+        if isinstance(returned, Failure):
+            what = f"the answer after {counted(returned.position, 'token')}"
+            return self._report(what, given, repr(returned.expected), repr(returned.found))
+        if not isinstance(returned, Observed):
+            return self._in_answer(given, returned)
+        if returned.hidden is not None and (found := self._in_states(given, returned.hidden)):
+            return found
+        return None if returned.verdict is None else self._in_answer(given, returned.verdict)
+
+    def _report(self, what: str, given: InputLike, of_network: str, of_other: str) -> str:
+        other = "module:  " if is_module(self.function) else "function:"
+        return (
+            f"{cite(self.network.name)} and {self.other_name or f'the {other.strip()[:-1]}'} "
+            f"differ in {what}\n"
+            f"  input:    {given!r}\n  network:  {of_network}\n  {other} {of_other}"
+        )
+
+    @property
+    def other_name(self) -> str | None:
+        name = getattr(self.function, "__name__", "")
+        return name if name.isidentifier() else None
+
+    def _in_states(self, given: InputLike, returned: Any) -> str | None:
+        states = as_states(returned)
+        network = self._network_with(states.shape[-1])
+        if is_past_bounds(network, given, self.max_steps):
+            self.compared.pop()
+            return None
+        steps = len(states) if network.signature.is_machine else None
+        exact = hidden_states(network, given, steps=steps, max_steps=self.max_steps)
+        try:
+            difference = first_difference(exact, states)
+        except AssertionError:
+            return self._report("the number of steps", given, str(len(exact)), str(len(states)))
+        if not difference:
+            return None
+        step, neuron, value, other = difference
+        what = f"neuron {neuron}, {cite(network.neuron_names[neuron])}, first at hidden[{step}]"
+        return self._report(what, given, abbreviate(Rational(value)), repr(other))
+
+    def _network_with(self, neurons: int) -> Network:
+        """A spec has several networks: its own, and the bounded one for each float type."""
+        if self._is_from_target:
+            return cast(Network, self.function.network)  # type: ignore[attr-defined]
+        if neurons == self.network.neurons:
+            return self.network
+        if found := next((each for each in self._exported if each.neurons == neurons), None):
+            return found
+        raise InputError(
+            f"the hidden states have {counted(neurons, 'neuron')}, and "
+            f"{cite(self.network.name)} has {self.network.neurons:,}",
+            hint="give the network whose weights they come from, as in compile(spec, cells=N)",
+        )
+
+    @cached_property
+    def _exported(self) -> list[Network]:
+        types = (FLOAT32, FLOAT64) if self.network.can_be_bounded else ()
+        return [compile(self.target, dtype=each.name) for each in types]
+
+    @cached_property
+    def _is_from_target(self) -> bool:
+        """Whether it is a module from `to_torch`, of this spec or this network."""
+        if not is_ours(self.function):
+            return False
+        one, other = self.function.network, self.network  # type: ignore[attr-defined]
+        origins = [each.origin and each.origin.spec for each in (one, other)]
+        return bool(one.weights == other.weights or (origins[0] and origins[0] == origins[1]))
+
+    def _in_answer(self, given: InputLike, returned: Any) -> str | None:
+        if len(getattr(returned, "shape", ())) > 1 and math.prod(returned.shape) > 1:
+            return self._in_states(given, returned)
+        if hasattr(returned, "tolist"):  # An array or a tensor.
+            returned = returned.item() if math.prod(returned.shape) == 1 else returned.tolist()
         expected: Answer
-        if isinstance(returned, bool | np.bool_) and self.store_name is None:
+        if isinstance(returned, bool) and self.store_name is None:
             if not self.network.signature.has_verdict:
                 raise InputError(
                     f"the function returned {returned}, "
@@ -100,20 +205,43 @@ class FunctionComparison:
                 return None
             found = _why_no_answer(result) if answer is None else repr(answer)
         what = f"{store.kind} {spell(store.name)}" if store else "the verdict"
-        name = getattr(self.function, "__name__", "")
-        return (
-            f"{cite(self.network.name)} differs from "
-            f"{name if name.isidentifier() else 'the function'} in {what}\n"
-            f"  input:    {given!r}\n  expected: {expected!r}\n  found:    {found}"
-        )
+        return self._report(what, given, found, repr(expected))
 
     def _call(self, given: InputLike) -> object:
         try:
+            if is_module(self.function):
+                return self._call_module(given)
             # A copy, as the function is free to change a list.
             return self.function(list(given) if isinstance(given, list) else given)
         except Exception as error:
             error.add_note(f"the function was given {given!r}")
             raise
+
+    def _call_module(self, given: InputLike) -> object:
+        module = self.function
+        if is_ours(module):
+            if not (observed := observe_ours(module, given, self.max_steps)):
+                return _PAST_BOUNDS
+            observed = observed if self._is_from_target else observed._replace(hidden=None)
+            if observed.hidden is None and observed.verdict is None:
+                message = "this module gives no verdict, and its neurons are not the network's"
+                raise InputError(message, hint="wrap it in a function that decodes its output")
+            return observed
+        if not is_stock_layer(module):
+            return self._trained.failure(given) or Observed(None, None)
+        network = self._network_with(module.hidden_size)  # type: ignore[attr-defined]
+        if is_past_bounds(network, given, self.max_steps):
+            return _PAST_BOUNDS
+        return observe_layer(module, network, given, self.max_steps)
+
+    @cached_property
+    def _trained(self) -> TrainedModule:
+        domain = InputDomain.of(self.target, default_alphabet(self.target, self.network)[0])
+        short = map(domain.as_argument, islice(domain.shortest_first(), _SHORT_INPUTS))
+        within = [x for x in short if not is_past_bounds(self.network, x, self.max_steps)]
+        origin = self.network.origin
+        unbounded = compile(require_spec(origin.spec)) if origin else self.network
+        return TrainedModule(self.function, unbounded, within, self.max_steps)
 
     def _output_store(self, returned: object) -> StoreLayout[int]:
         """The store that the user named, or else the declared output, or else the input's."""

@@ -1,22 +1,25 @@
 """Draws inputs for a given spec or network."""
 
 from dataclasses import dataclass
-from itertools import chain, islice
+from typing import cast
 
 from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
+from tm2rnn.compiler.api import compile
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import Input, InputLike, has_long_symbol, read_symbols
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, extend_alphabets
 from tm2rnn.strategies.members import member_finder
+from tm2rnn.strategies.modules import is_past_bounds
 from tm2rnn.strategies.plans import flags, optional
 from tm2rnn.verify.check.input_space import InputSpace
 
 _EDITS = st.sampled_from([(1, 0), (1, 1), (0, 1)])
 """How many symbols are removed and added: a deletion, a replacement or an insertion."""
+_MOST_PIECES, _STEPS_TO_OVERFLOW = 500, 10_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,33 +45,62 @@ class InputDomain(InputSpace):
         return "".join(given.symbols) if self.is_text else list(given.symbols)
 
 
-def draw_inputs(target: Spec | Network, domain: InputDomain, longest: int) -> SearchStrategy[Input]:
+def draw_inputs(target: Spec | Network, domain: InputDomain, sizes: range) -> SearchStrategy[Input]:
+    probes = (
+        target.readouts.probes if isinstance(target, Network) else getattr(target, "probes", ())
+    )
+    if "overflow" not in probes:
+        return _draw_any(target, domain, sizes)
+    network = compile(target)
+    if network.layout and network.bounds and network.input_store and network.signature.is_machine:
+        sizes = range(
+            sizes.start, min(sizes.stop, network.layout.limit_of(network.input_store) + 1)
+        )
+    if not sizes:
+        raise InputError(f"min_size is past the bounds of {cite(target.name)}")
+
+    def within_bounds(given: Input) -> Input | None:
+        """The input, or else a beginning of it."""
+        while is_past_bounds(network, domain.as_argument(given), _STEPS_TO_OVERFLOW):
+            if given.size == sizes.start:
+                return None
+            size = max(given.size * 3 // 4, sizes.start)
+            given = Input(count=size) if domain.is_count else Input(given.symbols[:size])
+        return given
+
+    cut = _draw_any(target, domain, sizes).map(within_bounds)
+    return cast(SearchStrategy[Input], cut.filter(lambda given: given is not None))
+
+
+def _draw_any(target: Spec | Network, domain: InputDomain, sizes: range) -> SearchStrategy[Input]:
+    shortest, longest = sizes.start, sizes[-1]
     if domain.is_count:
-        return st.integers(0, longest).map(lambda number: Input(count=number))
+        return st.integers(shortest, longest).map(lambda number: Input(count=number))
     if not (domain.symbols and longest):
+        if shortest:
+            raise InputError(f"{cite(target.name)} takes no input", hint="leave out min_size")
         return st.just(Input())
     symbols = st.sampled_from(domain.symbols)
     member_near = member_finder(extend_alphabets(target, [domain.symbols]), domain.symbols, longest)
-    aims_at_member, is_edited, goes_on = flags(75), flags(45), flags(85)
+    aims_at_member, is_edited, begins, goes_on = flags(75), flags(45), flags(97), flags(85)
     motifs = st.lists(symbols, min_size=1, max_size=1) | st.lists(symbols, min_size=1, max_size=6)
-    repeats = optional(st.integers(1, max(1, longest // 2)), 35)
+    # Pieces repeat, so that few draws go far.
+    pieces = st.tuples(motifs, optional(st.integers(1, max(1, longest // 2)), 35))
 
     @st.composite
-    def pieces(draw: st.DrawFn) -> list[str]:
-        """A few symbols, perhaps repeated, so that few draws go far. An empty piece is the end."""
-        return draw(motifs) * (draw(repeats) or 1) if draw(goes_on) else []
-
-    @st.composite
-    def inputs(draw: st.DrawFn, piece: SearchStrategy[list[str]]) -> Input:
-        # Lazy, as Hypothesis would take equal inputs for new ones if unused draws differed.
-        word = islice(chain.from_iterable(iter(lambda: draw(piece), [])), longest)
-        if not (member_near and draw(aims_at_member)):
+    def inputs(draw: st.DrawFn) -> Input:
+        word: list[str] = []
+        while len(word) < longest and (len(word) < shortest or draw(goes_on if word else begins)):
+            motif, repeats = draw(pieces)
+            word += motif * (repeats or 1) * (1 + shortest // _MOST_PIECES)
+        del word[longest:]
+        if not word or member_near is None or not draw(aims_at_member):
             return Input(tuple(word))
-        member = list(member_near(word))
-        if draw(is_edited):
+        member = list(member_near(iter(word)))
+        if member and draw(is_edited):
             at = draw(st.integers(0, len(member)))
             removed, added = draw(_EDITS) if at < len(member) else (0, 1)
             member[at : at + removed] = [draw(symbols) for _ in range(added)]
-        return Input(tuple(member[:longest]))
+        return Input(tuple(member[:longest] if len(member) >= max(shortest, 1) else word))
 
-    return inputs(pieces())
+    return inputs()

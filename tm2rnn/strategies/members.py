@@ -1,26 +1,30 @@
 """Turns drawn symbols into an accepted string, since nearly all random strings are rejected.
 
-Every search is bounded and deterministic, so that Hypothesis can replay a draw. The finders of
-analysis/members would not serve: they need a spec, and their strings do not shrink with the draw.
+Every search is bounded and deterministic, so that Hypothesis can replay a draw. Each member is
+about as long as the draw, so that the two shrink together.
 """
 
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from contextlib import suppress
+from functools import cache, cached_property, lru_cache
 from itertools import islice, product, takewhile
 from random import Random
 from zlib import crc32
 
+from tm2rnn.analysis.members.finders import TICK, SeededRandom, Undecided
+from tm2rnn.analysis.members.symbolic_search import SymbolicSearch
 from tm2rnn.core.inputs import Word
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec
 from tm2rnn.specs.interpreters.member_search import find_completion
 from tm2rnn.specs.interpreters.recognizer import Recognizer
+from tm2rnn.specs.machine import Machine
 from tm2rnn.strategies.recognizers import judge_for, reader_for
 
 _EXPANSIONS_PER_TOKEN = 8
 _CACHED_CONFIGURATIONS = 4_096
 _SHORT_WORDS = 400
-_CANDIDATES = 6
+_CANDIDATES, _LENGTHS_TRIED = 6, 3
 _TRIAL_WORDS, _TRIAL_LENGTH = 3, 12
 # Budgets, in steps of the machine. Mutation goes on only while it keeps finding members.
 _STEPS_FOR_SHORT_WORDS, _STEPS_PER_MEMBER, _MOST_STEPS = 2_000, 1_500, 25_000
@@ -32,9 +36,33 @@ def member_finder(
     """A function from drawn symbols to a member, if one is found; None if there are no verdicts."""
     if recognizer := reader_for(target):
         return _GuidedWalk(recognizer, symbols, longest).member_near
+    spec = target.origin.spec if isinstance(target, Network) and target.origin else target
+    if isinstance(spec, Machine) and spec.accept:
+        return _SearchedMembers(spec, symbols).member_near
     if run := judge_for(target):
         return _MemberMutator(run, symbols, longest).member_near
     return None
+
+
+class _SearchedMembers:
+    """For a machine's spec. It allows quadratic time, as one tape needs for simple languages."""
+
+    def __init__(self, machine: Machine, symbols: Sequence[str]) -> None:
+        self._machine, self._symbols, self._member = machine, symbols, cache(self._search)
+
+    def member_near(self, drawn: Iterator[str]) -> Word:
+        word = tuple(drawn)
+        variant = crc32(repr(word).encode()) % _CANDIDATES
+        lengths = range(len(word), max(len(word) - _LENGTHS_TRIED, 0), -1)
+        return next(filter(None, (self._member(length, variant) for length in lengths)), word)
+
+    def _search(self, length: int, variant: int) -> Word | None:
+        finder = SymbolicSearch(self._machine, self._symbols, _MOST_STEPS, members=True)
+        ticks = min(2 * (length + 8) ** 2, _MOST_STEPS) // TICK + 1
+        with suppress(Undecided):
+            search = finder.search(length, SeededRandom(length, variant))
+            return next(filter(None, islice(search, ticks)), None)
+        return None
 
 
 class _CachedRecognizer:
@@ -95,7 +123,7 @@ class _GuidedWalk:
 
 
 class _MemberMutator:
-    """For a machine, which decides only whole strings: grows long members out of short ones.
+    """For a saved machine, which decides only whole strings: grows long members out of short ones.
 
     Given a string and a step limit, `run` says whether it is accepted, and in how many steps.
     """

@@ -13,10 +13,8 @@ from tm2rnn.ir.spec import Spec
 from tm2rnn.runtime.backends.sparse import SparseLayer
 from tm2rnn.runtime.initial_state import encode_input
 from tm2rnn.runtime.state_graph import State, StateGraph
-from tm2rnn.specs.interpreters.machine import Interpreter
 from tm2rnn.specs.interpreters.recognizer import Recognizer, interpreter_for
 from tm2rnn.specs.language import Language
-from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.realtime import Realtime
 
 Judge: TypeAlias = Callable[[Word, int], tuple[bool, int]]
@@ -36,21 +34,11 @@ def judge_for(target: Spec | Network) -> Judge | None:
     """None unless the target is a machine with verdicts, or the network of one."""
     if not (target.signature.is_machine and target.signature.has_verdict):
         return None
-    if isinstance(target, Machine):
-        return partial(_run_machine, target)
     network = compile(target)
     halt, accept = network.readouts.halt, network.readouts.accept
     assert halt
     assert accept
     return partial(_run_network, network, SparseLayer(network.weights, [halt, accept]))
-
-
-def _run_machine(machine: Machine, word: Word, limit: int) -> tuple[bool, int]:
-    interpreter = Interpreter.starting(machine, Input(word))
-    for steps in range(limit):
-        if not interpreter.step():
-            return interpreter.configuration().state in machine.accept, steps
-    return False, limit
 
 
 def _run_network(network: Network, layer: SparseLayer, word: Word, limit: int) -> tuple[bool, int]:

@@ -1,4 +1,4 @@
-"""`export` and `to_torch`: a network as plain floats, for other tools to run."""
+"""`export`, `to_numpy` and `to_torch`: a network as plain floats, for other tools to run."""
 
 from typing import TYPE_CHECKING
 
@@ -20,7 +20,7 @@ from tm2rnn.targets.precision.depth import ExportResult
 from tm2rnn.targets.proving import with_proof
 from tm2rnn.targets.registry import target_for
 from tm2rnn.targets.safety import layer_for
-from tm2rnn.targets.tensors import dense_bytes
+from tm2rnn.targets.tensors import Tensors, dense_bytes
 
 if TYPE_CHECKING:
     import torch
@@ -86,6 +86,36 @@ def export(
             else:
                 chosen.write(file, layer.tensors(), metadata(layer, meanings_in(source, layer)))
     return layer.result
+
+
+def to_numpy(
+    target: Spec | Network,
+    *,
+    dtype: FloatName | None = None,
+    cells: int | None = None,
+    robust: bool = False,
+    cell: Cell = "relu",
+    unbounded: bool = False,
+    input: InputLike | None = None,
+    head: int | None = None,
+    optimize: bool = True,
+    stream: bool = False,
+) -> Tensors:
+    """The arrays of an export, by name. The options are those of `export`."""
+    _, layer = layer_for(
+        target,
+        dtype=dtype,
+        cells=cells,
+        robust=robust,
+        cell=cell,
+        unbounded=unbounded,
+        input=input,
+        head=head,
+        optimize=optimize,
+        stream=stream,
+    )
+    with room_for(layer.network, layer.floats, layer.block_biases):
+        return layer.tensors()
 
 
 def to_torch(

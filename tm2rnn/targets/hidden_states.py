@@ -1,25 +1,36 @@
-"""`encode` and `decode`: between a machine's configurations and the floats of a hidden state."""
+"""`encode`, `decode` and `hidden_states`: between a network's runs and arrays of neurons."""
 
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from tm2rnn.compiler.api import compile_to_run
+from tm2rnn.core import limits
 from tm2rnn.core.affine import Vector
 from tm2rnn.core.errors import InputError, NetworkError
 from tm2rnn.core.exact import ONE, Rational, abbreviate
-from tm2rnn.core.floats import FLOAT32, FloatName, float_type
-from tm2rnn.core.inputs import InputLike, require_one_of
-from tm2rnn.core.names import cite
+from tm2rnn.core.floats import FLOAT32, FloatName, float_name, float_type
+from tm2rnn.core.inputs import InputLike, require_natural, require_one_of
+from tm2rnn.core.names import cite, counted
+from tm2rnn.core.signature import InputMode
+from tm2rnn.ir.layout.model import LOADING_STEPS
 from tm2rnn.ir.network.model import Network, starting_on
+from tm2rnn.ir.spec import Spec, extend_alphabets
 from tm2rnn.ir.trained import Cell
+from tm2rnn.runtime.api import run
+from tm2rnn.runtime.backends.config import Dtype
+from tm2rnn.runtime.backends.sparse import SparseLayer
+from tm2rnn.runtime.initial_state import encode_input
 from tm2rnn.runtime.results import Observer, Snapshot, overflow_note
 from tm2rnn.targets.cells.layers import SATURATING, require_gates
+from tm2rnn.targets.safety import layer_for
 
 
 def encode(
     network: Network,
-    input: InputLike,
+    input: InputLike | None,
     *,
     head: int | None = None,
     dtype: FloatName | None = None,
@@ -69,6 +80,82 @@ def decode(network: Network, hidden: Any) -> Snapshot:
             else "floats may have rounded, or the state may be another network's",
         )
     return observer.snapshot(values, 0)
+
+
+def hidden_states(
+    target: Spec | Network,
+    input: InputLike | None = None,
+    *,
+    steps: int | None = None,
+    dtype: Dtype = "exact",
+    cells: int | None = None,
+    robust: bool = False,
+    max_steps: int = limits.DEFAULT_MAX_STEPS,
+) -> NDArray[Any]:
+    """The exact state after each step of a run, shaped (steps, neurons). The first reads `$`.
+
+    The run ends with its input, or for a machine when it halts, unless `steps` is given. The
+    entries are Fractions. With a float `dtype`, the network is the one that `to_numpy` gives for
+    it, and a value that the type would round is refused.
+    """
+    target, name = extend_alphabets(target, [input]), float_name(dtype)
+    given = input if target.signature.is_machine else None
+    if name and not isinstance(target, Network):
+        options: dict[str, Any] = {"dtype": name, "cells": cells, "robust": robust, "input": given}
+        can_bound = target.signature.mode is not InputMode.RAW
+        network, _ = layer_for(target, **options, cell="relu", unbounded=not can_bound)
+    else:
+        network = compile_to_run(target, [input], cells, dtype, robust)
+    tokens = run_tokens(network, input, steps, max_steps)
+    if len(tokens) * network.neurons > limits.HIDDEN_STATE_NUMBERS:
+        raise InputError(
+            f"{len(tokens):,} steps of {network.neurons:,} neurons are past the limit of "
+            f"{limits.HIDDEN_STATE_NUMBERS:,} numbers",
+            hint="give fewer steps",
+        )
+    floats, layer = name and float_type(name), SparseLayer(network.weights, [])
+    states = np.full(
+        (len(tokens), network.neurons), Fraction(0), floats.in_numpy if floats else object
+    )
+    hidden = starting_on(network, given, None).initial
+    for step, token in enumerate(tokens):
+        hidden = layer.activate(layer.sums(hidden), token)
+        for neuron, value in hidden.items():
+            if floats and not floats.holds(value):
+                raise InputError(
+                    f"after {counted(step + 1, 'step')} {cite(network.neuron_names[neuron])} is "
+                    f"{abbreviate(value)}, which {floats.name} would round",
+                    hint="leave out dtype, for Fractions",
+                )
+            exact = Fraction(int(value.numerator), int(value.denominator))
+            states[step, neuron] = float(exact) if floats else exact
+    return states
+
+
+def run_tokens(
+    network: Network, input: InputLike | None, steps: int | None, max_steps: int
+) -> list[int]:
+    """The columns of U that a run reads. A machine takes at least one step."""
+    layout, is_machine = network.layout, network.signature.is_machine
+    read = (
+        layout.input
+        if layout and is_machine and input is None
+        else network.read_input("" if input is None else input)
+    )
+    _, tokens = encode_input(network, read)
+    if steps is not None:
+        require_natural(steps, "the number of steps", most=limits.HIDDEN_STATE_NUMBERS)
+        if not is_machine and steps > len(tokens.first):
+            raise InputError(f"this input has only {counted(len(tokens.first), 'step')}, with `$`")
+    elif not is_machine:
+        steps = len(tokens.first)
+    elif (result := run(network, input, max_steps=max_steps)).outcome == "out_of_steps":
+        message = f"{cite(network.name)} is still running after {counted(max_steps, 'step')}"
+        raise InputError(message, hint="say how many steps are wanted")
+    else:
+        is_streamed = network.signature.mode is InputMode.STREAMED
+        steps = max(result.steps + (read.size + LOADING_STEPS) * is_streamed, 1)
+    return list(map(tokens.at, range(steps)))
 
 
 def _require_network(network: object) -> Network:

@@ -42,7 +42,7 @@ def everything(finder, random):
     return sorted(word for search in searches for word in search if word is not None)
 
 
-@given_afresh(realtime_machines(max_stores=3), st.booleans(), randoms, st.booleans())
+@given_afresh(realtime_machines(lively=False, max_stores=3), st.booleans(), randoms, st.booleans())
 def test_a_walk_finds_each_wanted_string_once(machine, members, random, is_coarse):
     oracle, after = configurations(machine)
     members = members or not machine.accept
@@ -65,7 +65,11 @@ def test_a_walk_finds_each_wanted_string_once(machine, members, random, is_coars
 
 
 @settings(max_examples=40)
-@given_afresh(realtime_machines())
+@given_afresh(
+    realtime_machines(
+        lively=False,
+    )
+)
 def test_the_quick_pass_says_what_the_plain_interpreter_does(machine):
     oracle, after = configurations(machine)
     quick = RealtimePrefixInterpreter(machine)
@@ -87,7 +91,9 @@ def test_a_languages_members_are_solved_for(language, random):
     assert found == sorted(word for word in after if oracle.accepts(after[word]))
 
 
-@given_afresh(machines(kinds=["stack", "queue", "tape"], max_symbols=3), st.booleans(), randoms)
+@given_afresh(
+    machines(lively=False, kinds=["stack", "queue", "tape"], max_symbols=3), st.booleans(), randoms
+)
 def test_symbolic_search_finds_each_wanted_input_once(machine, members, random):
     store, members = machine.input_store, members or not machine.accept
     alphabet, steps = store.symbols if store else (), 30

@@ -424,3 +424,12 @@ def test_a_damaged_set_is_refused(damage, message):
 
     with pytest.raises(tm2rnn.InputError, match=message):
         grade("set", {"instance": FIRST, "string": "a"})
+
+
+@pytest.mark.parametrize("lost", ["network.json", "source.tm"])
+def test_a_set_from_the_first_release_gets_back_a_lost_file(lost):
+    shutil.copytree(FIXTURE, "set")
+    Path("set", FIRST, lost).unlink()
+
+    assert tm2rnn.generate("halting", n=3, output="set", states=2, steps=6).resumed == 2
+    assert Path("set", FIRST, lost).exists()

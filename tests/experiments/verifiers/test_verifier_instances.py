@@ -135,6 +135,7 @@ def test_a_verifier_s_table_is_graded(answers):
         (lambda point: point, "right", "meets the property"),
         (lambda point: [0.5, *point[1:]], "wrong", "the output at the point is"),
         (lambda point: [2, *point[1:]], "wrong", "outside the box"),
+        (lambda point: ["(- 0.5)", *point[1:]], "wrong", "outside the box"),
         (lambda point: point[1:], "wrong", "has 7 numbers"),
     ],
 )
@@ -157,6 +158,10 @@ def test_reduce_writes_the_files_and_a_string_is_graded_by_running_it(cli):
     for string, verdict in [("bab", "right"), ("abb", "wrong"), ("aa", "wrong")]:
         Path("a.jsonl").write_text(json.dumps({"instance": "r", "answer": True, "string": string}))
         assert tm2rnn.grade("r", "a.jsonl").instances[0].verdict == verdict
+    original = Path("r/property.vnnlib").read_text()
+    Path("r/property.vnnlib").write_text(f"{original}(assert (>= X_0 0.9))\n")
+    assert cli(*command).status == cli("export", "sample:anbn", "-o", "r/model.onnx").status == 2
+    Path("r/property.vnnlib").write_text(original)
     assert (cli(*command).status, Path("r/model.onnx").exists()) == (0, False)
 
 

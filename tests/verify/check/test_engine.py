@@ -91,7 +91,14 @@ def test_random_machines_are_confirmed_to_the_end(options, run, by_patterns):
 
 @pytest.mark.parametrize("options", [{}, {"cells": 4}], ids=str)
 @SOME
-@given_afresh(st.one_of(strategies.realtime_machines(), strategies.languages()))
+@given_afresh(
+    st.one_of(
+        strategies.realtime_machines(
+            lively=False,
+        ),
+        strategies.languages(),
+    )
+)
 def test_random_readers_are_confirmed_to_the_end(options, spec):
     result, taken_over = agreeing(spec, random=8, **options)
 

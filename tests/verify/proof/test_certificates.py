@@ -33,7 +33,12 @@ def with_term(network, row, source, weight, bias=0):
     "options", [{}, {"optimize": False}, {"cells": 40}, {"cells": 12, "robust": True}], ids=str
 )
 @settings(max_examples=settings().max_examples // 5)
-@given(st.one_of(strategies.machines(max_stores=2), strategies.realtime_machines(max_stores=1)))
+@given(
+    st.one_of(
+        strategies.machines(lively=False, max_stores=2),
+        strategies.realtime_machines(lively=False, max_stores=1),
+    )
+)
 def test_generated_machines_need_no_search(options, spec):
     network = tm2rnn.compile(spec, input="", **options)
 

@@ -103,7 +103,11 @@ SMALL = {"max_stores": 2, "max_symbols": 2}
 
 @pytest.mark.parametrize(
     "specs",
-    [strategies.machines(**SMALL), strategies.realtime_machines(**SMALL), strategies.languages()],
+    [
+        strategies.machines(lively=False, **SMALL),
+        strategies.realtime_machines(lively=False, **SMALL),
+        strategies.languages(),
+    ],
     ids=["machines", "realtime", "languages"],
 )
 @settings(max_examples=settings().max_examples // 3)

@@ -42,6 +42,9 @@ def reduce(
     ),
     length: int | None = option("--length N", "For acceptance: the length of the inputs."),
     steps: int | None = option("--steps T", "For acceptance: the steps within which to accept."),
+    alphabet: str | None = option(
+        "--alphabet SYMBOLS", "For acceptance: the inputs' symbols.", unset="as in compare"
+    ),
     vnnlib: bool = _VNNLIB,
     force: bool = options.FORCE,
     as_json: bool = options.JSON,
@@ -71,6 +74,7 @@ def reduce(
             max_steps=max_steps,
             length=length,
             steps=steps,
+            alphabet=alphabet,
             vnnlib=vnnlib,
             progress=progress,
         )

@@ -96,7 +96,9 @@ def _draw(settings: Settings, index: int) -> _Drawn:
             variables = settings.levels[index % len(settings.levels)]
             # Balancing the answers would let the others give one away.
             is_feasible = bool(draws.below(2))
-            programs = ProgramFamily.from_options(variables, None, None)
+            programs = replace(
+                ProgramFamily.from_options(variables, None, None), decoys=variables // 8 or 1
+            )
             return _program(settings, programs, name, draws, is_feasible)
         case "halting":
             assert settings.question

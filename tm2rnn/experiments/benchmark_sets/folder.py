@@ -33,8 +33,9 @@ from tm2rnn.experiments.benchmark_sets.formats import (
     decode,
     instance_name,
 )
-from tm2rnn.experiments.reductions.folder import ALL_FILES
+from tm2rnn.experiments.reductions.folder import ALL_FILES, DESCRIPTION
 from tm2rnn.experiments.verifiers.files import LISTING, listing_text
+from tm2rnn.targets.registry import target_for
 
 _ANOTHER_FOLDER = "choose a new or empty folder, or give --force to write there all the same"
 # Messages end up in logs, so they quote no seed that is too long to guess.
@@ -111,7 +112,7 @@ def _require_only_set_files(path: Path, begun: int) -> None:
             if (
                 entry.name in (ANSWERS, MANIFEST)
                 or entry.name.startswith(".")
-                or (entry.name == LISTING and _is_listing(Path(entry)))
+                or (entry.name == LISTING and begun)
             ):
                 continue
             match = _INSTANCE_NAME.fullmatch(entry.name)
@@ -215,7 +216,9 @@ class SetFolder:
         def is_ours(path: Path) -> bool:
             fresh, fresh_digest = built.files[path.name], built.answer.digests[path.name]
             known = (digests.get(path.name), fresh_digest)
-            return sha256_of(path) in known or _is_cut_short(path, fresh)
+            if sha256_of(path) in known or _is_cut_short(path, fresh):
+                return True
+            return path.name not in digests and _is_an_earlier_form(path, fresh)
 
         kind = OutputKind("as 'generate' wrote it", is_ours)
         names = [name for name in ALL_FILES if name in built.files]
@@ -287,3 +290,13 @@ def _is_cut_short(path: Path, whole: bytes) -> bool:
         return False
     data = path.read_bytes()
     return data != whole and whole.startswith(data.rstrip(b"\0"))
+
+
+def _is_an_earlier_form(path: Path, fresh: bytes) -> bool:
+    """The first release stored no digest of these files, and wrote fewer keys or other weights."""
+    if path.name != DESCRIPTION:
+        return path.suffix in (".safetensors", ".onnx") and target_for(path).recognises(path)
+    *whole, last = path.read_bytes().rstrip(b"\0").split(b"\n")
+    lines = fresh.split(b"\n")
+    is_known = (line in lines or line.startswith(b' "export": ') for line in whole)
+    return all(is_known) and any(line.startswith(last) for line in lines)

@@ -68,7 +68,8 @@ def _grade(name: str, saved: SavedInstance, claim: Claim) -> Grade:
         tokens = network.read_input(claim.string).symbols
     except InputError as error:
         fault = "has no weight" if saved.question == "best-string" else "is no input"
-        return Grade(name, *_mark(saved, claim, False, f"the string {fault}: {error.message}"))
+        marked = _mark(saved, claim, False, f"the string {fault}: {error.message}")
+        return Grade(name, *marked, 0.0 if saved.question == "best-string" else None)
     if saved.question == "acceptance":
         return Grade(name, *_mark(saved, claim, *_run(saved, network, tokens)))
     verdict, reason = _mark(saved, claim, *_weigh(saved, network, tokens))

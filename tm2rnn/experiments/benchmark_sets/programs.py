@@ -45,6 +45,8 @@ class ProgramFamily:
     """More rows leave fewer solutions, but let a search backtrack sooner."""
     core: int
     """How many parity equations there are."""
+    decoys: int = 0
+    """More equations, outside the core. With none, adding up all the parities gives the answer."""
 
     @classmethod
     def from_options(
@@ -79,6 +81,9 @@ class ProgramFamily:
         parities = {each: sum(hidden[at] for at in each) % 2 for each in self._vertices(draws)}
         if not is_feasible:
             parities[draws.choice(list(parities))] ^= 1
+        evidence = _parity_argument(parities, names := [f"x{x + 1}" for x in range(self.variables)])
+        for triple in self._new_triples(self.decoys, set(parities), draws):
+            parities[triple] = sum(hidden[at] for at in triple) % 2
         clauses = [
             dict(zip(triple, values, strict=True))
             for triple, parity in parities.items()
@@ -89,7 +94,7 @@ class ProgramFamily:
         clauses += [_met_by(hidden, triple, draws) for triple in others]
         program = Program(
             name,
-            variables=[f"x{at + 1}" for at in range(self.variables)],
+            variables=names,
             rows=[_row(at, clause) for at, clause in enumerate(draws.shuffled(clauses))],
         )
         if len(program.missed_rows(hidden)) != (not is_feasible):
@@ -100,7 +105,7 @@ class ProgramFamily:
                 Solution(True, hidden, "The rows were drawn to fit the witness."),
                 hidden,
             )
-        return program, Solution(False, None, _parity_argument(parities, program.variables)), hidden
+        return program, Solution(False, None, evidence), hidden
 
     def _vertices(self, draws: Draws) -> list[Triple]:
         """The variables at each vertex of a ring with a chord at every vertex."""

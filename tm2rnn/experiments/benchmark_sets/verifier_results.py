@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from tm2rnn.core import limits
@@ -10,6 +11,7 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.files import PathLike, read_lines, trying_to
 from tm2rnn.core.names import cite, listing
 from tm2rnn.experiments.benchmark_sets.formats import Claim
+from tm2rnn.experiments.verifiers.files import MODEL
 
 _ANSWERS = {"sat": True, "violated": True, "unsat": False, "holds": False}
 # The competition's scripts make longer words of these, such as run_instance_timeout.
@@ -17,7 +19,7 @@ _RESULT = re.compile(
     r"(un)?sat|violated|holds|\w*(timeout|timed-out|unknown|error|no_result)\w*", re.I
 )
 _NAME = re.compile(r"instance_[0-9]{6}")
-_VALUE = re.compile(r"\(\s*X_([0-9]{1,9})\s+([^\s()]+)\s*\)")
+_VALUE = re.compile(r"\b(?:X_|x)([0-9]{1,9})[\s=]++(\(- [^\s()]++\)|[^\s()]++)")
 _WORDS = "a result is sat, unsat, timeout, unknown or error"
 
 Found = tuple[str, str, Claim]
@@ -31,30 +33,33 @@ def begins_with_a_result(lines: Sequence[str]) -> bool:
 
 def results_in_folder(folder: PathLike, instances: Collection[str]) -> Iterator[Found]:
     with trying_to("read", folder):
-        paths = sorted(x for x in Path(folder).iterdir() if x.is_file() and x.name[0] != ".")
+        found = chain(Path(folder).glob("[!.]*"), Path(folder).glob("instance_*/[!.]*"))
+        paths = sorted(filter(Path.is_file, found))
     for path in paths:
         yield result_in_file(path, read_lines(path, limits.CLAIMS_BYTES), instances)
 
 
 def result_in_file(path: PathLike, lines: Sequence[str], instances: Collection[str]) -> Found:
     """`sat` may be followed by the point, as in ((X_0 1.0) (X_1 0.0) (Y_0 1.0))."""
-    if not begins_with_a_result(lines):
+    text = " ".join(lines).strip() or "unknown"  # A verifier that was killed has written nothing.
+    if not begins_with_a_result([text]):
         raise InputError(f"{path} does not begin with a result", hint=_WORDS)
-    text = " ".join(lines)
     try:
-        values = {int(at): float(value) for at, value in _VALUE.findall(text)}
+        values = {int(at): float(re.sub(r"[() ]", "", x)) for at, x in _VALUE.findall(text)}
         point = [values[at] for at in range(len(values))]
     except (ValueError, KeyError):
         raise InputError(f"{path} does not give a number for each of X_0, X_1 and so on") from None
     answer = _ANSWERS.get(text.split(None, 1)[0].lower())
-    name = _instance([Path(path).name], instances, str(path))
+    name = _instance([Path(path).name, Path(path).parent.name], instances, str(path))
     return str(path), name, Claim(answer, None, point if answer and point else None)
 
 
 def results_in_table(
     path: PathLike, lines: Sequence[str], instances: Collection[str]
 ) -> Iterator[Found]:
-    """A row has a path or a name, and a result, in any columns. The first may be a heading."""
+    """A row has a path or a name, and a result, in any columns. A heading, and the rows of
+    other benchmarks' models, are passed over.
+    """
     try:
         rows = [[cell.strip() for cell in row] for row in csv.reader(lines)]
     except csv.Error as error:
@@ -62,7 +67,14 @@ def results_in_table(
     for number, row in enumerate(rows, start=1):
         where, results = f"line {number} of {path}", list(filter(_RESULT.fullmatch, row))
         is_heading = number == 1 and not any(_NAME.search(x) or ".onnx" in x for x in row)
-        if not any(row) or (is_heading and not any(x.lower() in _ANSWERS for x in results)):
+        is_foreign = not any(
+            _NAME.search(x) or x.endswith(MODEL) for x in row
+        ) and ".onnx" in "".join(row)
+        if (
+            not any(row)
+            or is_foreign
+            or (is_heading and not any(x.lower() in _ANSWERS for x in results))
+        ):
             continue
         if len(results) != 1:
             raise InputError(

@@ -9,8 +9,9 @@ from tm2rnn.analysis.members.finders import Undecided
 from tm2rnn.analysis.members.symbolic_search import SymbolicSearch
 from tm2rnn.compiler.api import compile
 from tm2rnn.core.inputs import Word, join_symbols
-from tm2rnn.core.names import cite
+from tm2rnn.core.names import cite, listing
 from tm2rnn.experiments.reductions.instance import Instance
+from tm2rnn.experiments.reductions.solving import deadline_after
 from tm2rnn.experiments.verifiers.machines import corner_of, machine_graph
 from tm2rnn.runtime.api import run
 from tm2rnn.specs.machine import Machine
@@ -28,7 +29,7 @@ class Acceptance(NamedTuple):
 
     def search(self, time_limit: float) -> tuple[bool | None, Word | None, str]:
         """The answer, a witness and the evidence, from running the machine on unknown symbols."""
-        deadline = time.monotonic() + time_limit
+        deadline = deadline_after(time_limit)
         finder = SymbolicSearch(self.machine, self.symbols, self.steps, members=True)
         with suppress(Undecided):  # A run that is cut off has not accepted in time.
             for word in finder.search(self.length, None):
@@ -36,7 +37,7 @@ class Acceptance(NamedTuple):
                     return True, word, "A search over the machine's runs found the witness."
                 if time.monotonic() > deadline:
                     return None, None, f"The time limit of {time_limit:g} s came before an answer."
-        return False, None, "A search over the machine's runs ruled out every input."
+        return False, None, f"A search ruled out every input over {listing(self.symbols)}."
 
     def most_cells(self) -> int:
         """No action adds more than one cell, apart from adding to a counter."""

@@ -10,7 +10,7 @@ from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.exact import Rational
 from tm2rnn.core.files import PathLike
-from tm2rnn.core.inputs import InputLike, require_natural, require_one_of
+from tm2rnn.core.inputs import InputLike, read_symbols, require_natural, require_one_of
 from tm2rnn.core.names import cite
 from tm2rnn.experiments.reductions.acceptance import Acceptance
 from tm2rnn.experiments.reductions.folder import instance_files, instance_output
@@ -47,6 +47,7 @@ def reduce(
     max_steps: int = limits.DEFAULT_MAX_STEPS,
     length: int | None = None,
     steps: int | None = None,
+    alphabet: InputLike | None = None,
     vnnlib: bool = False,
     progress: Progress | None = None,
 ) -> Instance:
@@ -69,6 +70,8 @@ def reduce(
         raise InputError(
             "'reduce acceptance' takes both --length and --steps, and no other kind does"
         )
+    if alphabet is not None and kind != "acceptance":
+        raise InputError("only 'reduce acceptance' takes an alphabet", hint="leave it out")
     if vnnlib:
         require_unknowns(kind in ("ilp", "acceptance"), kind, "'ilp' or 'acceptance'")
     folder = None if output is None else instance_output(output, force)
@@ -95,7 +98,7 @@ def reduce(
                 hint="give a 'machine' spec; a 0-1 program takes 'reduce ilp'",
             )
         if kind == "acceptance":
-            asked = _acceptance(machine, length, steps)
+            asked = _acceptance(machine, length, steps, alphabet)
             cells = asked.most_cells() if vnnlib else None
             instance = asked.instance(*asked.search(time_limit), graph_cells=cells)
         else:
@@ -116,15 +119,22 @@ def require_unknowns(has_unknowns: bool, kind: str, others: str) -> None:
     require_libraries()
 
 
-def _acceptance(machine: Machine, length: Any, steps: Any) -> Acceptance:
+def _acceptance(
+    machine: Machine, length: Any, steps: Any, alphabet: InputLike | None
+) -> Acceptance:
     require_natural(length, "the length", least=1, most=limits.DATASET_LENGTH)
     require_natural(steps, "the number of steps", most=limits.SET_STEPS)
-    if not (machine.accept and machine.signature.symbols):
+    symbols = default_alphabet(machine, compile(machine))[0] if machine.signature.symbols else ()
+    if alphabet is not None:
+        symbols = read_symbols(
+            alphabet, machine.signature.symbols, f"the input of {cite(machine.name)}"
+        )
+    if not (machine.accept and symbols):
         raise InputError(
             f"{cite(machine.name)} must have an accepting state, and take a string as its input",
             hint="--accept STATE gives a machine a verdict",
         )
-    return Acceptance(machine, default_alphabet(machine, compile(machine))[0], length, steps)
+    return Acceptance(machine, tuple(dict.fromkeys(symbols)), length, steps)
 
 
 def choose_form(gap: Weight | None, padded: bool, guided: bool) -> tuple[Form, Rational]:

@@ -1,8 +1,7 @@
 """An instance's folder: which files it has, and how to tell them from a user's own."""
 
 import json
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,14 @@ import msgspec
 
 from tm2rnn.core import limits
 from tm2rnn.core.files import PathLike
-from tm2rnn.core.outputs import OutputFolder, OutputKind, begins_with, is_json_of
+from tm2rnn.core.outputs import OutputFolder, OutputKind, is_json_of
 from tm2rnn.core.versioned_files import stored_json
 from tm2rnn.experiments.reductions.instance import Instance
 from tm2rnn.experiments.verifiers.files import (
+    IS_OURS,
     LISTING,
     MODEL,
-    OPENING,
     PROPERTY,
-    listing_text,
     property_text,
 )
 from tm2rnn.experiments.verifiers.machines import bits_per_symbol
@@ -28,7 +26,6 @@ from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.network.writing import NETWORK_FILE, format_network
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.program import Program
-from tm2rnn.targets.formats.onnx_file import is_our_onnx
 
 FORMAT, VERSION = "tm2rnn-instance", 1
 DESCRIPTION, NETWORK, OTHER = "instance.json", "network.json", "other.json"
@@ -38,11 +35,6 @@ _SECONDS_TO_COPY = 2
 """Copying a folder may leave its files with slightly different times."""
 _EXPORTS = ("network.safetensors", "network.onnx", "network.npz", "other.safetensors", "other.onnx")
 ALL_FILES = (DESCRIPTION, NETWORK, OTHER, *_SOURCES.values(), *_EXPORTS, MODEL, PROPERTY)
-_OF_VERIFIERS: Mapping[str, Callable[[Path], bool]] = {
-    MODEL: lambda path: is_our_onnx(path) and path.with_name(PROPERTY).exists(),
-    PROPERTY: begins_with(re.escape(OPENING.encode())),
-    LISTING: begins_with(re.escape(listing_text([""]).encode()) + rb"\Z"),
-}
 
 
 class _Named(msgspec.Struct):
@@ -107,8 +99,8 @@ def _is_ours(path: Path) -> bool:
         return is_json_of(FORMAT)(path)
     if not (description := stored_json(path.with_name(DESCRIPTION), _Description)):
         return False
-    if path.name in _OF_VERIFIERS:
-        return bool(_OF_VERIFIERS[path.name](path))
+    if path.name in IS_OURS:
+        return bool(IS_OURS[path.name](path))
     has_other = description.question == "equivalence"
     if path.name == NETWORK or (path.name == OTHER and has_other):
         return bool(NETWORK_FILE.recognises(path))

@@ -29,14 +29,18 @@ class Solution(NamedTuple):
     evidence: str
 
 
+def deadline_after(seconds: float) -> float:
+    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not seconds >= 0:
+        raise InputError(f"the time limit must be 0 or more seconds, not {seconds!r}")
+    return time.monotonic() + seconds
+
+
 def solve(program: Program, *, time_limit: float) -> Solution:
     """`time_limit` is in seconds. The first, short search is made whatever the limit.
 
     The result is the same on every run in which no step is cut short by the clock.
     """
-    if isinstance(time_limit, bool) or not isinstance(time_limit, Real) or not time_limit >= 0:
-        raise InputError(f"the time limit must be 0 or more seconds, not {time_limit!r}")
-    deadline = time.monotonic() + time_limit
+    deadline = deadline_after(time_limit)
     search = ExactSearch(program)
     search.advance(_FIRST_WORK)
     doubt = ""

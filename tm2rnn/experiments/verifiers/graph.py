@@ -9,6 +9,7 @@ import numpy as np
 
 from tm2rnn.core.affine import Affine, combine, total, variable
 from tm2rnn.core.exact import Rational
+from tm2rnn.experiments.verifiers.files import PRODUCER
 from tm2rnn.targets.formats.onnx_chain import ChainWriter, require_room
 
 Form = Affine[int]
@@ -61,7 +62,7 @@ class Graph:
                 weight[at, list(row.terms)], bias[at] = list(row.terms.values()), row.constant
             value = writer.dense(value, writer.constant(weight), writer.constant(bias))
             value = writer.node("Relu", value) if depth + 1 < len(held) else value
-        return writer.model(len(self.inputs), 1)
+        return writer.model(len(self.inputs), 1, PRODUCER)
 
     def _neurons_of(self, node: int, depth: int) -> int:
         return 1 + (self._nodes[node].is_saturated and self._nodes[node].depth == depth)

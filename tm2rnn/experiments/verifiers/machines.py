@@ -16,10 +16,8 @@ from tm2rnn.experiments.verifiers.gates import Gates
 from tm2rnn.experiments.verifiers.graph import Form, Graph
 from tm2rnn.ir.circuit.model import Unit
 from tm2rnn.ir.layout.bounds import choose_bounds
+from tm2rnn.ir.layout.model import LOADING_STEPS
 from tm2rnn.specs.machine import Machine
-
-_STEPS_TO_LOAD = 3
-"""Besides one for each symbol."""
 
 
 def bits_per_symbol(symbols: Sequence[str]) -> int:
@@ -36,7 +34,7 @@ def machine_graph(
     machine: Machine, symbols: Sequence[str], length: int, steps: int, busy_steps: int, cells: int
 ) -> bytes:
     """Every run must last for `busy_steps`, and no store may pass `cells` within `steps`."""
-    layers = length + _STEPS_TO_LOAD + steps
+    layers = length + LOADING_STEPS + steps
     _require_few_gates(machine, cells * len(machine.stores), layers)
     circuit = final_circuit(machine, True, True, choose_bounds(cells, "float32", True))
     _require_few_gates(machine, len(circuit.units), layers)
@@ -51,7 +49,7 @@ def machine_graph(
     assert circuit.layout
     some_rule_fires = total(circuit.layout.rules.values())
     padded = tokens + [boundary] * (layers - len(tokens))
-    for step, token in enumerate(padded, start=1 - length - _STEPS_TO_LOAD):
+    for step, token in enumerate(padded, start=1 - length - LOADING_STEPS):
         values = {x: _next(gates, y, token, values) for x, y in circuit.units.items()}
         if 0 <= step < busy_steps:
             values = _given_one(some_rule_fires.substitute(values), values)
@@ -83,7 +81,7 @@ def _require_few_gates(machine: Machine, gates: int, layers: int) -> None:
         raise InputError(
             f"unrolled, {cite(machine.name)} has at least {counted(gates, 'gate')} in each of "
             f"{layers:,} layers, past the limit of {limits.UNROLLED_GATES:,} in all",
-            hint="ask for fewer steps, or a shorter input",
+            hint="ask for a shorter input, or fewer steps or passes",
         )
 
 

@@ -16,8 +16,8 @@ _WEIGHTS = ("1", "1", "1", "-1", "-1", "2", "1/2", "-1/2", "1/4", "-3/8", "-1/3"
 _BIASES = ("0", "0", "0", "0", "1", "1", "-1", "1/2", "1/3")
 _INITIAL_VALUES = ("0", "0", "0", "0", "1", "1", "1/2", "3", "2/3")
 _ACTIVATIONS: Sequence[Activation] = ("relu", "sat")
-_PROBES = {"accept": 50, "halt": 10, "p": 70}
-"""Each probe, with the percentage of circuits that have it."""
+_PROBES = {"accept": 50, "halt": 10}
+"""Each probe, with the percentage of circuits that have it. All have the probe `p`."""
 
 
 class _FormPlan(NamedTuple):
@@ -59,7 +59,7 @@ def draw_circuits(
         _build,
         alphabets(alphabet),
         slots(units, optional(units, 55), most_units, _IDLE),
-        st.tuples(*(optional(forms, percent) for percent in _PROBES.values())),
+        st.tuples(*(optional(forms, percent) for percent in _PROBES.values()), forms),
         logits,
     )
 
@@ -86,6 +86,8 @@ def _build(
         "n",
         alphabet=alphabet,
         units={f"u{at}": unit(plan) for at, plan in enumerate(units.parts)},
-        probes={name: form(plan) for name, plan in zip(_PROBES, probes, strict=True) if plan},
+        probes={
+            name: form(plan) for name, plan in zip((*_PROBES, "p"), probes, strict=True) if plan
+        },
         logits={token: form(plan) for token, plan in zip(tokens, logits, strict=False) if plan},
     )

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Example, Rule, Store
 from tm2rnn.strategies.plans import PICKS, Slots, flags, optional, pick, slot_numbers, slots
 from tm2rnn.strategies.plans.decisions import Decision, decisions
-from tm2rnn.strategies.plans.stores import Loop, Move, Sizes, draw_stores, moves
+from tm2rnn.strategies.plans.stores import Loop, Move, Sizes, draw_stores, moves, using_every_store
 
 _MOST_POPS = 3
 
@@ -41,7 +42,8 @@ def draw_machines(sizes: Sizes) -> SearchStrategy[Machine]:
     first = st.builds(_StatePlan, flags(20), optional(loops, 55), rules)
     later = st.builds(_StatePlan, flags(30), optional(loops, 30), optional(rules, 92))
     return st.builds(
-        _build,
+        partial(_build, sizes.is_lively),
+        flags(75 * sizes.is_lively),
         draw_stores(sizes),
         slots(first, optional(later, 70), sizes.states, _StatePlan(False, None, None)),
         optional(some_store, 40),
@@ -51,15 +53,31 @@ def draw_machines(sizes: Sizes) -> SearchStrategy[Machine]:
 
 
 def _build(
+    is_lively: bool,
+    is_reader: bool,
     stores: Slots[Store],
     states: Slots[_StatePlan],
     input_slot: int | None,
     output_slot: int | None,
     example: _ExamplePlan | None,
 ) -> Machine:
+    """In a *reader*, every rule takes a step through the input, until that is used up."""
     named = {f"q{at}": state for at, state in enumerate(states.parts)}
-    rules = tuple(rule for at in range(len(named)) for rule in _rules(at, states, stores))
+    through = Loop(input_slot or 0, 0, _holds_a_count(stores, input_slot or 0))
+    rules = tuple(
+        rule
+        for at, state in enumerate(states.parts)
+        for rule in (
+            _lively_rules(at, states, stores, through, is_reader)
+            if is_lively and (is_reader or not at)
+            else _rules(at, states, stores, state.loop)
+        )
+    )
     accept = tuple(name for name, state in named.items() if state.accepts)
+    if is_lively:
+        reached = {rule.target for rule in rules if rule.state == "q0"} or {"q0"}
+        accept += () if reached & set(accept) else (max(reached),)
+        rules = using_every_store(rules, stores.parts)
     mentioned = {rule.state for rule in rules}.union(accept)
 
     def store_name(slot: int | None) -> str | None:
@@ -80,11 +98,41 @@ def _build(
     return machine
 
 
-def _rules(at: int, states: Slots[_StatePlan], stores: Slots[Store]) -> Iterator[Rule]:
+def _holds_a_count(stores: Slots[Store], slot: int) -> bool:
+    return bool(stores.parts) and not stores[slot].kind.has_symbols
+
+
+def _lively_rules(
+    at: int, states: Slots[_StatePlan], stores: Slots[Store], through: Loop, is_reader: bool
+) -> Iterator[Rule]:
+    """Every rule steps through the input. Unless it is a reader, the next state follows."""
+    name, decision = f"q{at}", states.parts[at].decision
+    if not (loop := through.exit_and_step(stores)):
+        yield from _rules(at, states, stores, None)
+        return
+    is_done, step = loop
+    cases = (
+        [x for x in decision.cases(stores, unless=is_done) if x[0] != "otherwise"]
+        if decision
+        else []
+    )
+    only_step = Decision(Move(0, ()), None).cases(stores, unless=is_done)
+    for guards, move in cases or only_step:
+        drawn = move.actions_on(stores, _MOST_POPS)
+        harmless = (a for a in drawn if a.store != step.store or a.verb == "write")
+        target = f"q{states.position(move.target)}" if is_reader else name
+        yield Rule(name, guards, target, (*harmless, step))
+    if not is_reader and at + 1 < len(states.parts):
+        yield Rule(name, (is_done,), f"q{at + 1}", ())
+
+
+def _rules(
+    at: int, states: Slots[_StatePlan], stores: Slots[Store], planned: Loop | None
+) -> Iterator[Rule]:
     name, state = f"q{at}", states.parts[at]
     if not state.decision:
         return
-    if not (loop := state.loop.exit_and_step(stores) if state.loop else None):
+    if not (loop := planned.exit_and_step(stores) if planned else None):
         for guards, move in state.decision.cases(stores):
             actions = tuple(move.actions_on(stores, _MOST_POPS))
             yield Rule(name, guards, f"q{states.position(move.target)}", actions)

@@ -1,6 +1,7 @@
 """Plans for realtime machines."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ from tm2rnn.specs.parts import Clause, Rule, Store, Weight
 from tm2rnn.specs.realtime import Realtime
 from tm2rnn.strategies.plans import EPSILONS, Slots, alphabets, flags, optional, pick, slots
 from tm2rnn.strategies.plans.decisions import Decision, Question, all_of, decisions, questions
-from tm2rnn.strategies.plans.stores import Move, Sizes, draw_stores, moves
+from tm2rnn.strategies.plans.stores import Move, Sizes, draw_stores, moves, using_every_store
 
 # A state's rank is its number modulo this, and a silent rule leads only to a higher rank. So silent
 # rules form no cycle, and their chains are short enough to fold, however many states there are.
@@ -47,15 +48,29 @@ def draw_realtime_machines(
     first = st.builds(_StatePlan, rules, accept, predict, emit)
     later = optional(st.builds(_StatePlan, optional(rules, 97), accept, predict, emit), 65)
     states = slots(first, later, sizes.states, _StatePlan(None, (), None, None))
-    return st.builds(_build, alphabets(alphabet), draw_stores(sizes), states, EPSILONS, flags(15))
+    return st.builds(
+        partial(_build, sizes.is_lively),
+        alphabets(alphabet),
+        draw_stores(sizes),
+        states,
+        EPSILONS,
+        flags(15),
+    )
 
 
 def _build(
-    tokens: Word, stores: Slots[Store], states: Slots[_StatePlan], epsilon: str, other: bool
+    is_lively: bool,
+    tokens: Word,
+    stores: Slots[Store],
+    states: Slots[_StatePlan],
+    epsilon: str,
+    other: bool,
 ) -> Realtime:
     rules, halt, accept, predict, emit = [], [], [], [], []
     for at, state in enumerate(states.parts):
         name, own_rules = f"q{at}", list(_rules(at, states, stores, tokens))
+        if is_lively and not (at or own_rules):
+            own_rules = [Rule(name, (), name, reads=tokens)]
         rules += own_rules
         if not own_rules:
             halt.append(name)
@@ -65,6 +80,11 @@ def _build(
             predict.append(Clause(name, guards, _prediction(tokens, weights)))
         for guards, output in state.emit.cases(stores) if state.emit else ():
             emit.append(Clause(name, guards, output=output))
+    if is_lively:
+        reached = {rule.target for rule in rules if rule.state == "q0"}
+        if not any(clause.state in reached for clause in accept):
+            accept.append(Clause(max(reached), ()))
+        rules = list(using_every_store(rules, stores.parts))
     return Realtime(
         "r",
         reads=tokens,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, count
 from string import ascii_lowercase
 from typing import NamedTuple, assert_never, cast
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
 from tm2rnn.core.stores import StoreKind
-from tm2rnn.specs.parts import Action, Counter, Guard, Queue, Stack, Store, Tape, Verb
+from tm2rnn.specs.parts import Action, Counter, Guard, Queue, Rule, Stack, Store, Tape, Verb
 from tm2rnn.strategies.plans import PICKS, Slots, flags, optional, pick, slot_numbers
 
 _ACTIONS_PER_STORE, _MOST_ACTIONS = 3, 9
@@ -24,6 +25,7 @@ class Sizes(NamedTuple):
     stores: int
     symbols: int
     kinds: tuple[StoreKind, ...]
+    is_lively: bool
 
 
 class _StorePlan(NamedTuple):
@@ -54,9 +56,15 @@ def draw_stores(sizes: Sizes) -> SearchStrategy[Slots[Store]]:
         suffixes = {kind: chain([""], map(str, count(2))) for kind in StoreKind}
         return Slots([plan.build(next(suffixes[plan.kind])) if plan else None for plan in plans])
 
-    kinds, symbols = st.sampled_from(sizes.kinds), st.integers(1, sizes.symbols)
+    kinds, symbols = (
+        st.sampled_from(sizes.kinds),
+        st.integers(min(1 + sizes.is_lively, sizes.symbols), sizes.symbols),
+    )
     plans = st.builds(_StorePlan, kinds, symbols, PICKS, flags(15))
-    return st.builds(build, *(optional(plans, 55 if slot else 95) for slot in range(sizes.stores)))
+    first = plans if sizes.is_lively else optional(plans, 95)
+    return st.builds(
+        build, *(optional(plans, 55) if slot else first for slot in range(sizes.stores))
+    )
 
 
 class Move(NamedTuple):
@@ -87,6 +95,22 @@ def moves(sizes: Sizes) -> SearchStrategy[Move]:
     actions = st.tuples(slot_numbers(sizes.stores), PICKS, PICKS)
     most = min(_ACTIONS_PER_STORE * sizes.stores, _MOST_ACTIONS)
     return st.builds(Move, slot_numbers(sizes.states), st.lists(actions, max_size=most))
+
+
+def using_every_store(rules: Sequence[Rule], stores: Sequence[Store]) -> tuple[Rule, ...]:
+    """Each store that no rule changes is made to grow under the first state's rules."""
+    changed = {action.store for rule in rules for action in rule.actions}
+    added = [
+        Action("+=", store.name, 1)
+        if not store.kind.has_symbols
+        else Action("write" if store.kind.has_head else "push", store.name, store.symbols[-1])
+        for store in stores
+        if store.name not in changed
+    ]
+    return tuple(
+        replace(rule, actions=(*rule.actions, *added)) if rule.state == "q0" else rule
+        for rule in rules
+    )
 
 
 class Loop(NamedTuple):

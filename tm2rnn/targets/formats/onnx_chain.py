@@ -57,7 +57,9 @@ class ChainWriter:
         """The weight has a row for each output, as in `nn.Linear`."""
         return self.node("Gemm", value, weight, bias, transB=1)
 
-    def model(self, inputs: int, outputs: int, metadata: Mapping[str, str] | None = None) -> bytes:
+    def model(
+        self, inputs: int, outputs: int, producer: str, metadata: Mapping[str, str] | None = None
+    ) -> bytes:
         from onnx import helper
 
         self._nodes[-1].output[0] = "Y"
@@ -66,11 +68,13 @@ class ChainWriter:
             [helper.make_tensor_value_info(name, element, [1, size])]
             for name, size in ((self.INPUT, inputs), ("Y", outputs))
         )
+        read = {name for node in self._nodes for name in node.input}
+        constants = [each for each in self._constants if each.name in read]
         model = helper.make_model(
-            helper.make_graph(self._nodes, "tm2rnn", given, returned, self._constants),
+            helper.make_graph(self._nodes, "tm2rnn", given, returned, constants),
             opset_imports=[helper.make_opsetid("", _OPSET)],
             ir_version=_IR_VERSION,
-            producer_name="tm2rnn",
+            producer_name=producer,
         )
         helper.set_model_props(model, dict(metadata or {}))
         return bytes(model.SerializeToString())

@@ -57,7 +57,9 @@ def unrolled_graph(layer: StockLayer, steps: int) -> bytes:
     _added(writer, totals, writer.dense(hidden, writer.constant(weight), writer.constant(bias)))
     names = {"tokens": list(network.columns), "probes": probes, "neurons": neuron_names(network)}
     metadata = {key: json.dumps(value) for key, value in {UNROLLED: steps, **names}.items()}
-    return writer.model(neurons if _takes_h0(layer) else steps * tokens, len(bias), metadata)
+    return writer.model(
+        neurons if _takes_h0(layer) else steps * tokens, len(bias), "tm2rnn", metadata
+    )
 
 
 def _added(writer: ChainWriter, total: str | None, value: str) -> str:
