@@ -94,7 +94,9 @@ def _draw_any(target: Spec | Network, domain: InputDomain, sizes: range) -> Sear
             motif, repeats = draw(pieces)
             word += motif * (repeats or 1) * (1 + shortest // _MOST_PIECES)
         del word[longest:]
-        if not word or member_near is None or not draw(aims_at_member):
+        if not (word and member_near):
+            return Input(tuple(word))
+        if not draw(aims_at_member):
             return Input(tuple(word))
         member = list(member_near(iter(word)))
         if member and draw(is_edited):

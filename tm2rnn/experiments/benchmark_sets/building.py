@@ -96,9 +96,7 @@ def _draw(settings: Settings, index: int) -> _Drawn:
             variables = settings.levels[index % len(settings.levels)]
             # Balancing the answers would let the others give one away.
             is_feasible = bool(draws.below(2))
-            programs = replace(
-                ProgramFamily.from_options(variables, None, None), decoys=variables // 8 or 1
-            )
+            programs = ProgramFamily.from_options(variables, None, None)
             return _program(settings, programs, name, draws, is_feasible)
         case "halting":
             assert settings.question
@@ -136,7 +134,8 @@ def _program(
     settings: Settings, family: ProgramFamily, name: str, draws: Draws, is_feasible: bool
 ) -> _Drawn:
     assert settings.form
-    program, solution, hidden = family.draw(name, draws, is_feasible=is_feasible)
+    decoys = max(family.variables // 8, 1) if settings.family == "suite" else 0
+    program, solution, hidden = family.draw(name, draws, is_feasible=is_feasible, decoys=decoys)
     gap = DEFAULT_GAP if settings.gap is None else parse_number(settings.gap)
     network = program_network(program, settings.form, gap)
     instance = program_instance(program, settings.form, network, solution, vnnlib=settings.vnnlib)

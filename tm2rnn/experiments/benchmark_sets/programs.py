@@ -45,8 +45,6 @@ class ProgramFamily:
     """More rows leave fewer solutions, but let a search backtrack sooner."""
     core: int
     """How many parity equations there are."""
-    decoys: int = 0
-    """More equations, outside the core. With none, adding up all the parities gives the answer."""
 
     @classmethod
     def from_options(
@@ -74,15 +72,18 @@ class ProgramFamily:
         return cls(variables, rows, core)
 
     def draw(
-        self, name: str, draws: Draws, *, is_feasible: bool
+        self, name: str, draws: Draws, *, is_feasible: bool, decoys: int = 0
     ) -> tuple[Program, Solution, Sequence[int]]:
-        """The program, its answer, and the hidden assignment."""
+        """The program, its answer, and the hidden assignment.
+
+        `decoys` are equations outside the core. With none, the parities add up to the answer.
+        """
         hidden = tuple(draws.below(2) for _ in range(self.variables))
         parities = {each: sum(hidden[at] for at in each) % 2 for each in self._vertices(draws)}
         if not is_feasible:
             parities[draws.choice(list(parities))] ^= 1
         evidence = _parity_argument(parities, names := [f"x{x + 1}" for x in range(self.variables)])
-        for triple in self._new_triples(self.decoys, set(parities), draws):
+        for triple in self._new_triples(decoys, set(parities), draws):
             parities[triple] = sum(hidden[at] for at in triple) % 2
         clauses = [
             dict(zip(triple, values, strict=True))

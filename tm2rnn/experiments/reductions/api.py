@@ -1,5 +1,6 @@
 """`reduce`: a 0-1 program, a machine or some primes, as a question about a network."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, cast
 
 from tm2rnn.analysis.comparison.alphabets import default_alphabet
@@ -124,8 +125,10 @@ def _acceptance(
 ) -> Acceptance:
     require_natural(length, "the length", least=1, most=limits.DATASET_LENGTH)
     require_natural(steps, "the number of steps", most=limits.SET_STEPS)
-    symbols = default_alphabet(machine, compile(machine))[0] if machine.signature.symbols else ()
-    if alphabet is not None:
+    symbols: Sequence[str] = machine.signature.symbols
+    if alphabet is None:
+        symbols = symbols and default_alphabet(machine, compile(machine))[0]
+    else:
         symbols = read_symbols(
             alphabet, machine.signature.symbols, f"the input of {cite(machine.name)}"
         )
