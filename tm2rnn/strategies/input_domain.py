@@ -94,12 +94,10 @@ def _draw_any(target: Spec | Network, domain: InputDomain, sizes: range) -> Sear
             motif, repeats = draw(pieces)
             word += motif * (repeats or 1) * (1 + shortest // _MOST_PIECES)
         del word[longest:]
-        if not (word and member_near):
-            return Input(tuple(word))
-        if not draw(aims_at_member):
+        if not (len(word) > 0 and member_near and draw(aims_at_member)):
             return Input(tuple(word))
         member = list(member_near(iter(word)))
-        if member and draw(is_edited):
+        if len(member) > 0 and draw(is_edited):
             at = draw(st.integers(0, len(member)))
             removed, added = draw(_EDITS) if at < len(member) else (0, 1)
             member[at : at + removed] = [draw(symbols) for _ in range(added)]
