@@ -26,6 +26,11 @@ def is_module(model: object) -> bool:
     return torch is not None and isinstance(model, torch.nn.Module)
 
 
+def is_ours(model: object) -> bool:
+    """Whether it is a module from `to_torch`."""
+    return hasattr(model, "exactness")
+
+
 @contextmanager
 def driving(
     module: Any,

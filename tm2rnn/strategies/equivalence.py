@@ -15,7 +15,7 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 
 from tm2rnn.analysis.comparison.alphabets import default_alphabet
-from tm2rnn.analysis.driving import is_module
+from tm2rnn.analysis.driving import is_module, is_ours
 from tm2rnn.analysis.evaluation.results import Failure
 from tm2rnn.compiler.api import compile
 from tm2rnn.core.configuration import without_trailing
@@ -34,7 +34,6 @@ from tm2rnn.strategies.input_domain import InputDomain
 from tm2rnn.strategies.modules import (
     Observed,
     TrainedModule,
-    is_ours,
     is_past_bounds,
     is_stock_layer,
     observe_layer,

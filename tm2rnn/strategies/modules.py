@@ -19,10 +19,6 @@ class Observed(NamedTuple):
     hidden: Any
 
 
-def is_ours(module: object) -> bool:
-    return hasattr(module, "exactness")
-
-
 def is_stock_layer(module: object) -> bool:
     import torch
 

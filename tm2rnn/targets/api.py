@@ -1,6 +1,6 @@
 """`export`, `to_numpy` and `to_torch`: a network as plain floats, for other tools to run."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.extras import require_extra
@@ -19,12 +19,10 @@ from tm2rnn.targets.memory import room_for, too_large
 from tm2rnn.targets.precision.depth import ExportResult
 from tm2rnn.targets.proving import with_proof
 from tm2rnn.targets.registry import target_for
-from tm2rnn.targets.safety import layer_for
+from tm2rnn.targets.safety import LayerOptions, layer_for
 from tm2rnn.targets.tensors import Tensors, dense_bytes
 
 if TYPE_CHECKING:
-    import torch
-
     from tm2rnn.targets.formats.torch_module import TorchNetwork
 
 
@@ -88,49 +86,14 @@ def export(
     return layer.result
 
 
-def to_numpy(
-    target: Spec | Network,
-    *,
-    dtype: FloatName | None = None,
-    cells: int | None = None,
-    robust: bool = False,
-    cell: Cell = "relu",
-    unbounded: bool = False,
-    input: InputLike | None = None,
-    head: int | None = None,
-    optimize: bool = True,
-    stream: bool = False,
-) -> Tensors:
+def to_numpy(target: Spec | Network, **options: Unpack[LayerOptions]) -> Tensors:
     """The arrays of an export, by name. The options are those of `export`."""
-    _, layer = layer_for(
-        target,
-        dtype=dtype,
-        cells=cells,
-        robust=robust,
-        cell=cell,
-        unbounded=unbounded,
-        input=input,
-        head=head,
-        optimize=optimize,
-        stream=stream,
-    )
+    _, layer = layer_for(target, **options)
     with room_for(layer.network, layer.floats, layer.block_biases):
         return layer.tensors()
 
 
-def to_torch(
-    target: Spec | Network,
-    *,
-    dtype: "FloatName | torch.dtype | None" = None,
-    cells: int | None = None,
-    robust: bool = False,
-    cell: Cell = "relu",
-    unbounded: bool = False,
-    input: InputLike | None = None,
-    head: int | None = None,
-    optimize: bool = True,
-    stream: bool = False,
-) -> "TorchNetwork":
+def to_torch(target: Spec | Network, **options: Unpack[LayerOptions]) -> "TorchNetwork":
     """A trainable module around a stock layer, on the CPU. The options are those of `export`.
 
     It draws no random numbers.
@@ -138,17 +101,6 @@ def to_torch(
     require_extra("torch", "to_torch")
     from tm2rnn.targets.formats.torch_module import TorchNetwork
 
-    source, layer = layer_for(
-        target,
-        dtype=dtype,
-        cells=cells,
-        robust=robust,
-        cell=cell,
-        unbounded=unbounded,
-        input=input,
-        head=head,
-        optimize=optimize,
-        stream=stream,
-    )
+    source, layer = layer_for(target, **options)
     with room_for(layer.network, layer.floats, layer.block_biases):
         return TorchNetwork(layer.tensors(), source, layer)

@@ -101,9 +101,10 @@ def hidden_states(
     target, name = extend_alphabets(target, [input]), float_name(dtype)
     given = input if target.signature.is_machine else None
     if name and not isinstance(target, Network):
-        options: dict[str, Any] = {"dtype": name, "cells": cells, "robust": robust, "input": given}
-        can_bound = target.signature.mode is not InputMode.RAW
-        network, _ = layer_for(target, **options, cell="relu", unbounded=not can_bound)
+        is_raw = target.signature.mode is InputMode.RAW
+        network, _ = layer_for(
+            target, dtype=name, cells=cells, robust=robust, input=given, unbounded=is_raw
+        )
     else:
         network = compile_to_run(target, [input], cells, dtype, robust)
     tokens = run_tokens(network, input, steps, max_steps)

@@ -1,6 +1,7 @@
 """Chooses the network to write as floats, which is bounded unless the user says otherwise."""
 
 from dataclasses import replace
+from typing import TypedDict
 
 from tm2rnn.compiler.api import compile
 from tm2rnn.compiler.pipeline import build_network
@@ -21,14 +22,29 @@ from tm2rnn.targets.tensors import first_rounded
 _TRIAL_CELLS, _FORETOLD_FROM = 500, 10_000
 
 
+class LayerOptions(TypedDict, total=False):
+    """The keywords of `layer_for`, for the calls that pass them on."""
+
+    dtype: object
+    """A float type's name, or the type in NumPy or PyTorch."""
+    cells: int | None
+    robust: bool
+    cell: Cell
+    unbounded: bool
+    input: InputLike | None
+    head: int | None
+    optimize: bool
+    stream: bool
+
+
 def layer_for(
     target: Spec | Network,
     *,
-    dtype: object,
-    cells: int | None,
-    robust: bool,
-    cell: Cell,
-    unbounded: bool,
+    dtype: object = None,
+    cells: int | None = None,
+    robust: bool = False,
+    cell: Cell = "relu",
+    unbounded: bool = False,
     input: InputLike | None = None,
     head: int | None = None,
     optimize: bool = True,

@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any, SupportsFloat
 
 from tm2rnn.analysis.comparison.alphabets import non_digit_blank
+from tm2rnn.analysis.driving import is_ours
 from tm2rnn.analysis.evaluation.grading import Grade, Grader
 from tm2rnn.analysis.evaluation.models import calling
 from tm2rnn.analysis.evaluation.results import EvaluationResult, summarise
@@ -104,7 +105,7 @@ def _model_tokens(
     """The model's tokens in its own order, which a module from `to_torch` knows for itself."""
     used, blank = set[str]().union(*words), non_digit_blank(network.input_store)
     needed = [*(x for x in network.signature.symbols if x != blank or x in used), BOUNDARY]
-    if tokens is None and hasattr(model, "exactness"):
+    if tokens is None and is_ours(model):
         tokens = getattr(model, "tokens", None)
     order = list(dict.fromkeys(needed) if tokens is None else tokens)
     if len(set(order)) < len(order):
