@@ -263,3 +263,38 @@ def test_a_machine_s_long_members_are_reached():
     message = failure(spec, lambda word: len(word) < 25 and tm2rnn.run(network, word).accepted)
 
     assert "network:  True" in message
+
+
+def test_a_bounded_network_is_compared_on_its_output_store(tmp_path):
+    network = tm2rnn.compile(sample("reverse"), cells=8)
+    tm2rnn.save(network, tmp_path / "n.json")
+
+    assert_equivalent(network, lambda word: word[::-1])
+    assert_equivalent(
+        sample("reverse"), tm2rnn.to_torch(sample("reverse"), cells=8, cell="gru"), max_size=5
+    )
+
+    assert "in stack dst" in failure(network, lambda word: "")
+    with pytest.raises(tm2rnn.InputError, match="store=NAME"):
+        assert_equivalent(tm2rnn.load(tmp_path / "n.json"), lambda word: "")
+
+
+@pytest.mark.parametrize("dtype", ["float64", "float16", "bfloat16"])
+def test_the_hidden_states_of_any_type_s_export_pass(dtype):
+    spec = sample("anbn")
+
+    assert_equivalent(spec, tm2rnn.to_torch(spec, dtype=dtype).rnn, max_size=4)
+    assert_equivalent(
+        spec, lambda word: list(tm2rnn.hidden_states(spec, word, dtype=dtype)), max_size=3
+    )
+
+
+def test_a_machine_s_states_must_be_all_there_and_may_be_fractions():
+    network, long = tm2rnn.compile(sample("reverse")), st.just("01" * 20)
+
+    assert_equivalent(network, partial(tm2rnn.hidden_states, network), inputs=long)
+    assert_equivalent(network, tm2rnn.to_torch(network, unbounded=True, dtype="float64"))
+
+    assert "the number of steps" in failure(
+        network, partial(tm2rnn.hidden_states, network, steps=1), inputs=long
+    )

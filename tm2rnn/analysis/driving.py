@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tm2rnn.core.errors import InputError
+from tm2rnn.core.floats import widened
 from tm2rnn.core.inputs import BOUNDARY, Word
 from tm2rnn.core.names import cite
 
@@ -78,8 +79,7 @@ def outputs_in(returned: Any) -> Floats:
 
 
 def as_numbers(returned: Any) -> Floats:
-    if hasattr(returned, "detach"):
-        returned = returned.detach().cpu().double().numpy()
+    returned = widened(returned)
     try:
         array = np.asarray(returned)
     except (ValueError, TypeError, RuntimeError):

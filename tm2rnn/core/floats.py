@@ -95,6 +95,11 @@ def float_name(dtype: object) -> FloatName | None:
     return None if dtype == "exact" else float_type(dtype).name
 
 
+def widened(value: Any) -> Any:
+    """A PyTorch tensor as a NumPy array of float64, which holds it exactly; all else as it is."""
+    return value.detach().cpu().double().numpy() if hasattr(value, "detach") else value
+
+
 def grain_of(value: Rational) -> float:
     """The greatest g such that a binary fraction is a multiple of 2^g. For zero it is infinite."""
     if not value:

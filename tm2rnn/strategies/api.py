@@ -147,7 +147,8 @@ def rnn_cases(
     The sizes count the tokens, with the opening `$`.
     """
     _check_sizes(1, max_neurons=max_neurons, max_symbols=max_symbols, max_size=max_size)
-    require_natural(min_size, "min_size", most=max_size)
+    require_natural(min_size, "min_size")
+    require_natural(max_size, "max_size", least=min_size)
     return draw_cases(float_type(dtype), max_neurons, max_symbols, max(min_size, 1), max_size)
 
 
@@ -213,8 +214,10 @@ def assert_equivalent(
     elif not isinstance(inputs, SearchStrategy):
         hint = "for a list, write hypothesis.strategies.sampled_from([...])"
         raise InputError(f"inputs must be a strategy, not {type(inputs).__name__}", hint=hint)
-    elif symbols is not None:
-        raise InputError("symbols has no say over a strategy in inputs", hint="give one of the two")
+    elif symbols is not None or min_size or max_size is not None:
+        raise InputError(
+            "symbols and sizes have no say over a strategy in inputs", hint="give one of the two"
+        )
     else:
         found = find_example(comparison.differs, inputs, max_examples, seed)
     if found is not None:

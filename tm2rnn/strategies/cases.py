@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tm2rnn.core.errors import InputError
+from tm2rnn.core.floats import widened
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,10 +28,11 @@ class RNNCase:
         __tracebackhide__ = True  # pytest then points at the caller.
         if difference := first_difference(self.hidden.astype(np.float64), as_states(hidden)):
             step, neuron, exact, given = difference
+            libraries = "ml_dtypes, " * (self.W.dtype.name == "bfloat16") + "numpy as np"
             raise AssertionError(
                 f"the hidden states differ first at hidden[{step}, {neuron}]\n"
                 f"  exact: {exact!r}\n  given: {given!r}\n"
-                "To reproduce it:\n    import numpy as np\n"
+                f"To reproduce it:\n    import {libraries}\n"
                 f"    from tm2rnn.strategies import RNNCase\n    case = {self!r}"
             )
 
@@ -46,27 +48,22 @@ class RNNCase:
         printer.text(repr(self))
 
 
-def as_states(returned: Any) -> NDArray[np.float64]:
-    """An array, a tensor, or a list of either. Any axis for a batch of one is dropped."""
-    if isinstance(returned, list | tuple) and returned and hasattr(returned[0], "detach"):
-        returned = [each.detach().cpu().double().numpy() for each in returned]
-    elif hasattr(returned, "detach"):
-        returned = returned.detach().cpu().double().numpy()
+def as_states(returned: Any) -> NDArray[Any]:
+    """From an array, a tensor, or a list of either. Any axis for a batch of one is dropped."""
+    rows = list(map(widened, returned)) if isinstance(returned, list | tuple) else widened(returned)
     try:
-        states = np.asarray(returned, np.float64)
+        states = np.asarray(rows)
+        states = states if states.dtype == object and states.ndim else states.astype(np.float64)
     except (TypeError, ValueError):
         raise InputError(
             "hidden states are an array or a tensor, with a row for each step"
         ) from None
-    return (
-        states.reshape(-1, states.shape[-1])
-        if states.ndim == 3 and 1 in states.shape[:2]
-        else states
-    )
+    is_batched = states.ndim == 3 and 1 in states.shape[:2]
+    return states.reshape(-1, states.shape[-1]) if is_batched else states
 
 
 def first_difference(
-    exact: NDArray[Any], given: NDArray[np.float64]
+    exact: NDArray[Any], given: NDArray[Any]
 ) -> tuple[int, int, Any, float] | None:
     """The step, the neuron and the two values."""
     if exact.shape != given.shape:

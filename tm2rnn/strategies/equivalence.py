@@ -4,15 +4,16 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 from numbers import Integral
 from random import Random
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, TypeVar, get_args
 
 from hypothesis import Phase, Verbosity, find, settings
 from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
+from numpy.typing import NDArray
 
 from tm2rnn.analysis.comparison.alphabets import default_alphabet
 from tm2rnn.analysis.driving import is_module, is_ours
@@ -21,7 +22,7 @@ from tm2rnn.compiler.api import compile
 from tm2rnn.core.configuration import without_trailing
 from tm2rnn.core.errors import InputError, NetworkError
 from tm2rnn.core.exact import Rational, abbreviate
-from tm2rnn.core.floats import FLOAT32, FLOAT64
+from tm2rnn.core.floats import FloatName
 from tm2rnn.core.inputs import Input, InputLike, read_symbols
 from tm2rnn.core.names import cite, counted, listing, spell
 from tm2rnn.ir.layout.model import StoreLayout
@@ -39,7 +40,7 @@ from tm2rnn.strategies.modules import (
     observe_layer,
     observe_ours,
 )
-from tm2rnn.targets.hidden_states import hidden_states
+from tm2rnn.targets.hidden_states import decode, hidden_states, run_tokens
 from tm2rnn.verify.check.input_space import shorter_than
 
 Answer: TypeAlias = bool | int | str | list[str]
@@ -131,29 +132,34 @@ class FunctionComparison:
 
     def _in_states(self, given: InputLike, returned: Any) -> str | None:
         states = as_states(returned)
-        network = self._network_with(states.shape[-1])
-        if is_past_bounds(network, given, self.max_steps):
+        # The exports for two types may have as many neurons, and then either will do.
+        networks = self._networks_with(states.shape[-1], returned)
+        within = [each for each in networks if not is_past_bounds(each, given, self.max_steps)]
+        if not within:
             self.compared.pop()
             return None
-        steps = len(states) if network.signature.is_machine else None
-        exact = hidden_states(network, given, steps=steps, max_steps=self.max_steps)
-        try:
-            difference = first_difference(exact, states)
-        except AssertionError:
-            return self._report("the number of steps", given, str(len(exact)), str(len(states)))
-        if not difference:
+        reports = [self._against(network, given, states) for network in within]
+        return reports[0] if all(reports) else None
+
+    def _against(self, network: Network, given: InputLike, states: NDArray[Any]) -> str | None:
+        steps = len(run_tokens(network, given, None, self.max_steps))
+        if len(states) < steps or (len(states) > steps and not network.signature.is_machine):
+            return self._report("the number of steps", given, str(steps), str(len(states)))
+        exact = hidden_states(network, given, steps=len(states))
+        if not (difference := first_difference(exact, states)):
             return None
         step, neuron, value, other = difference
         what = f"neuron {neuron}, {cite(network.neuron_names[neuron])}, first at hidden[{step}]"
-        return self._report(what, given, abbreviate(Rational(value)), repr(other))
+        return self._report(what, given, abbreviate(Rational(value)), str(other))
 
-    def _network_with(self, neurons: int) -> Network:
-        """A spec has several networks: its own, and the bounded one for each float type."""
+    def _networks_with(self, neurons: int, like: Any) -> list[Network]:
+        """A spec has its own network, and a bounded one for each type. That of `like` is first."""
         if self._is_from_target:
-            return cast(Network, self.function.network)  # type: ignore[attr-defined]
-        if neurons == self.network.neurons:
-            return self.network
-        if found := next((each for each in self._exported if each.neurons == neurons), None):
+            return [self.function.network]  # type: ignore[attr-defined]
+        own_type = str(getattr(like, "dtype", "")).removeprefix("torch.")
+        names = sorted(get_args(FloatName), key=lambda name: name != own_type)
+        exported = map(self._exported, names if self.network.can_be_bounded else ())
+        if found := [each for each in (self.network, *exported) if each.neurons == neurons]:
             return found
         raise InputError(
             f"the hidden states have {counted(neurons, 'neuron')}, and "
@@ -162,9 +168,8 @@ class FunctionComparison:
         )
 
     @cached_property
-    def _exported(self) -> list[Network]:
-        types = (FLOAT32, FLOAT64) if self.network.can_be_bounded else ()
-        return [compile(self.target, dtype=each.name) for each in types]
+    def _exported(self) -> Callable[[FloatName], Network]:
+        return cache(lambda name: compile(self.target, dtype=name))
 
     @cached_property
     def _is_from_target(self) -> bool:
@@ -176,7 +181,9 @@ class FunctionComparison:
         return bool(one.weights == other.weights or (origins[0] and origins[0] == origins[1]))
 
     def _in_answer(self, given: InputLike, returned: Any) -> str | None:
-        if len(getattr(returned, "shape", ())) > 1 and math.prod(returned.shape) > 1:
+        rows = returned if isinstance(returned, list | tuple) else ()
+        is_table = len(getattr(returned, "shape", ())) > 1 and math.prod(returned.shape) != 1
+        if is_table or any(hasattr(row, "shape") and len(row.shape) for row in rows[:1]):
             return self._in_states(given, returned)
         if hasattr(returned, "tolist"):  # An array or a tensor.
             returned = returned.item() if math.prod(returned.shape) == 1 else returned.tolist()
@@ -222,13 +229,20 @@ class FunctionComparison:
             if not (observed := observe_ours(module, given, self.max_steps)):
                 return _PAST_BOUNDS
             observed = observed if self._is_from_target else observed._replace(hidden=None)
-            if observed.hidden is None and observed.verdict is None:
-                message = "this module gives no verdict, and its neurons are not the network's"
-                raise InputError(message, hint="wrap it in a function that decodes its output")
-            return observed
+            if self.store_name is None and (
+                observed.hidden is not None or observed.verdict is not None
+            ):
+                return observed
+            try:
+                return held_in(decode(module.network, observed.last), self._output_store(None).name)  # type: ignore[attr-defined]
+            except NetworkError as error:
+                return Failure(str(given), 0, "a configuration", error.message)
         if not is_stock_layer(module):
             return self._trained.failure(given) or Observed(None, None)
-        network = self._network_with(module.hidden_size)  # type: ignore[attr-defined]
+        layer: Any = module
+        if layer.mode != "RNN_RELU":
+            raise InputError("a bare layer must be a ReLU nn.RNN", hint="give the whole module")
+        network, *_ = self._networks_with(layer.hidden_size, layer.weight_hh_l0)
         if is_past_bounds(network, given, self.max_steps):
             return _PAST_BOUNDS
         return observe_layer(module, network, given, self.max_steps)
@@ -252,12 +266,14 @@ class FunctionComparison:
                 f"the function returned {returned!r}, but {name} has no output store",
                 hint="return True or False, for its verdict",
             )
-        if network.readouts.output is None:
+        if network.origin and isinstance(spec := network.origin.spec, Machine):
+            return self._stores[spec.output] if spec.output else network.input_store
+        # A saved network does not name its output store, but its `output` probe reads that store.
+        # A bounded one may have no such probe.
+        probe = network.readouts.output
+        if probe is None and not network.bounds:
             return network.input_store
-        if isinstance(self.target, Machine):
-            return self._stores[str(self.target.output)]
-        # A network does not name its output store, but its `output` probe reads that store.
-        stores = [s for s in self._stores.values() if s.output_form == network.readouts.output]
+        stores = [s for s in self._stores.values() if probe is None or s.output_form == probe]
         if len(stores) != 1:
             raise InputError(
                 f"the weights of {name} do not tell which store is its output",

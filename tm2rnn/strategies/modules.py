@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from tm2rnn.analysis.evaluation.api import evaluate
 from tm2rnn.core.errors import InputError, Overflow
+from tm2rnn.core.floats import float_type
 from tm2rnn.core.inputs import InputLike, read_input
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
@@ -17,6 +18,8 @@ class Observed(NamedTuple):
 
     verdict: bool | None
     hidden: Any
+    last: Any = None
+    """The last hidden state, even if the others are not to be compared."""
 
 
 def is_stock_layer(module: object) -> bool:
@@ -29,12 +32,18 @@ def observe_ours(module: Any, given: InputLike, max_steps: int) -> Observed | No
     """For a module from `to_torch`. None if the input is past its network's bounds."""
     import torch
 
-    network = module.network
+    network, floats = module.network, float_type(module.h0.dtype).name
     if is_past_bounds(network, given, max_steps):
+        return None
+    is_unbounded = network.layout and not network.bounds
+    if (
+        is_unbounded
+        and run(network, given, max_steps=max_steps, dtype=floats).outcome == "precision_exhausted"
+    ):
         return None
     tokens = torch.tensor(run_tokens(network, given, None, max_steps), device=module.h0.device)
     cell = module.rnn.mode.lower().removeprefix("rnn_")
-    h0 = encode(network, given, cell=cell) if network.signature.is_machine else None
+    h0 = encode(network, given, dtype=floats, cell=cell) if network.signature.is_machine else None
     try:
         with torch.no_grad():
             hidden, _, probes = module(tokens, h0)
@@ -45,7 +54,7 @@ def observe_ours(module: Any, given: InputLike, max_steps: int) -> Observed | No
         levels = probes["accept"] if network.signature.is_machine else probes["accept"][-1:]
         verdict = bool((levels > 0.5).any())
     # A robust network promises its answers, and not each neuron's value.
-    return Observed(verdict, hidden if module.exactness.tolerance is None else None)
+    return Observed(verdict, hidden if module.exactness.tolerance is None else None, hidden[-1])
 
 
 def observe_layer(layer: Any, network: Network, given: InputLike, max_steps: int) -> Observed:

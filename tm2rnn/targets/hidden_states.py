@@ -11,13 +11,13 @@ from tm2rnn.core import limits
 from tm2rnn.core.affine import Vector
 from tm2rnn.core.errors import InputError, NetworkError
 from tm2rnn.core.exact import ONE, Rational, abbreviate
-from tm2rnn.core.floats import FLOAT32, FloatName, float_name, float_type
+from tm2rnn.core.floats import FLOAT32, FloatName, float_name, float_type, widened
 from tm2rnn.core.inputs import InputLike, require_natural, require_one_of
 from tm2rnn.core.names import cite, counted
 from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.layout.model import LOADING_STEPS
 from tm2rnn.ir.network.model import Network, starting_on
-from tm2rnn.ir.spec import Spec, extend_alphabets
+from tm2rnn.ir.spec import Spec, extend_alphabets, require_spec
 from tm2rnn.ir.trained import Cell
 from tm2rnn.runtime.api import run
 from tm2rnn.runtime.backends.config import Dtype
@@ -98,6 +98,7 @@ def hidden_states(
     entries are Fractions. With a float `dtype`, the network is the one that `to_numpy` gives for
     it, and a value that the type would round is refused.
     """
+    target = target if isinstance(target, Network) else require_spec(target)
     target, name = extend_alphabets(target, [input]), float_name(dtype)
     given = input if target.signature.is_machine else None
     if name and not isinstance(target, Network):
@@ -116,7 +117,9 @@ def hidden_states(
         )
     floats, layer = name and float_type(name), SparseLayer(network.weights, [])
     states = np.full(
-        (len(tokens), network.neurons), Fraction(0), floats.in_numpy if floats else object
+        (len(tokens), network.neurons),
+        0 if floats else Fraction(0),
+        floats.in_numpy if floats else object,
     )
     hidden = starting_on(network, given, None).initial
     for step, token in enumerate(tokens):
@@ -152,7 +155,7 @@ def run_tokens(
         steps = len(tokens.first)
     elif (result := run(network, input, max_steps=max_steps)).outcome == "out_of_steps":
         message = f"{cite(network.name)} is still running after {counted(max_steps, 'step')}"
-        raise InputError(message, hint="say how many steps are wanted")
+        raise InputError(message, hint="raise max_steps")
     else:
         is_streamed = network.signature.mode is InputMode.STREAMED
         steps = max(result.steps + (read.size + LOADING_STEPS) * is_streamed, 1)
@@ -169,10 +172,8 @@ def _require_network(network: object) -> Network:
 
 
 def _as_vector(network: Network, hidden: Any) -> Vector[int]:
-    if hasattr(hidden, "detach"):
-        hidden = hidden.detach().cpu().double()
     try:
-        numbers = np.asarray(hidden, np.float64).ravel()
+        numbers = np.asarray(widened(hidden), np.float64).ravel()
     except (TypeError, ValueError):
         raise InputError("a hidden state is an array or a tensor of numbers") from None
     is_robust = bool(network.bounds and network.bounds.robust)

@@ -18,7 +18,7 @@ from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.extras import require_extra
 from tm2rnn.core.files import PathLike, note_input, trying_to
-from tm2rnn.core.floats import float_type
+from tm2rnn.core.floats import float_type, widened
 from tm2rnn.core.names import cite
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
@@ -125,7 +125,6 @@ def _as_array(name: str, tensor: Any) -> NDArray[Any]:
     if not hasattr(tensor, "detach"):
         return np.asarray(tensor)
     try:
-        wide = tensor.detach().cpu().double().numpy()
-        return np.asarray(wide, float_type(tensor.dtype).in_numpy)
+        return np.asarray(widened(tensor), float_type(tensor.dtype).in_numpy)
     except (InputError, RuntimeError, TypeError):
         raise ValueError(f"{cite(name)} is no dense tensor of floats") from None
