@@ -376,7 +376,7 @@ def test_a_path_with_a_nul_is_refused():
         (options.Dtype, config.Dtype),
         (show.View, views.View),
         (options.FloatName, floats.FloatName),
-        (export.Cell, layers.CellName),
+        (export.Cell, layers.Cell),
     ],
 )
 def test_the_commands_offer_the_choices_that_the_calls_accept(offered, accepted):

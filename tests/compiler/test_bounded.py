@@ -42,9 +42,7 @@ def test_a_machine_is_exact_until_it_overflows(run, bounds, stream):
 
 @settings(max_examples=50)
 @given_afresh(
-    realtime_machines(
-        lively=False,
-    ),
+    realtime_machines(lively=False),
     BOUNDS,
 )
 def test_a_realtime_machine_is_exact_until_it_overflows(machine, bounds):

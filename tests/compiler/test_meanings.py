@@ -32,12 +32,8 @@ def test_meanings_name_states_symbols_and_cells():
 
 @given(
     st.one_of(
-        strategies.machines(
-            lively=False,
-        ),
-        strategies.realtime_machines(
-            lively=False,
-        ),
+        strategies.machines(lively=False),
+        strategies.realtime_machines(lively=False),
         strategies.languages(),
     ),
     st.sampled_from([{}, {"optimize": False}, {"cells": 40}, {"cells": 4, "robust": True}]),

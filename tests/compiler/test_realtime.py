@@ -35,9 +35,7 @@ def test_every_stage_agrees_after_every_token(optimize, spec, random):
 
 @settings(max_examples=40)
 @given_afresh(
-    realtime_machines(
-        lively=False,
-    ),
+    realtime_machines(lively=False),
     randoms,
 )
 def test_run_and_score_report_what_the_interpreter_holds(spec, random):
@@ -62,11 +60,7 @@ def test_run_and_score_report_what_the_interpreter_holds(spec, random):
 
 def test_the_random_machines_fold_and_keep_reading():
     specs, random = [], Random(0)
-    given_afresh(
-        spec=realtime_machines(
-            lively=False,
-        )
-    )(lambda spec: specs.append(spec))()
+    given_afresh(spec=realtime_machines(lively=False))(lambda spec: specs.append(spec))()
 
     folding = alive = 0
     for spec in specs:

@@ -1,5 +1,7 @@
 """Interpreter, stack machine, circuit and network agree on random machines."""
 
+from pathlib import Path
+
 import pytest
 from hypothesis import settings, strategies as st
 
@@ -106,3 +108,13 @@ def test_an_emitted_circuit_reads_back_as_the_same_network(run, optimize):
     for part in ("neuron_names", "weights", "initial"):
         assert getattr(again, part) == getattr(direct, part)
     assert again.readouts.probes == direct.readouts.probes
+
+
+def test_a_neuron_that_its_last_digits_turn_off_adds_nothing(monkeypatch):
+    """The kernel learns the sign of one of this queue's ramps only in the step after."""
+    monkeypatch.setattr("tm2rnn.runtime.backends.kernel.run._is_worth_loading", lambda *_: True)
+    machine = tm2rnn.load(Path(__file__).parent.parent / "fixtures/short-queue.tm")
+
+    result = tm2rnn.run(machine, "c" * 18, max_steps=85)
+
+    assert "".join(result.queues["u"]) == "bbcbcbcb"

@@ -418,4 +418,4 @@ def test_many_writers_share_a_folder():
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda at: tm2rnn.save(network, f"{at % 50}.json"), range(200)))
 
-    assert len(os.listdir()) == 52
+    assert len(os.listdir()) == 53

@@ -263,9 +263,7 @@ def test_all_inputs_are_counted_as_the_kernel_counts_them(place, name):
 @settings(max_examples=60)
 @given(
     spec=st.one_of(
-        strategies.realtime_machines(
-            lively=False,
-        ),
+        strategies.realtime_machines(lively=False),
         strategies.languages(),
         strategies.circuits(dyadic=True),
     ),

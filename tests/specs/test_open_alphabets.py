@@ -53,14 +53,7 @@ def is_open(spec):
 
 @settings(max_examples=20)
 @given(
-    spec=(
-        machines(
-            lively=False,
-        )
-        | realtime_machines(
-            lively=False,
-        )
-    ).filter(is_open),
+    spec=(machines(lively=False) | realtime_machines(lively=False)).filter(is_open),
     word=st.text("ayz", max_size=6),
 )
 def test_a_network_follows_a_random_open_machine_on_symbols_that_it_never_names(spec, word):

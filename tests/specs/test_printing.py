@@ -40,11 +40,7 @@ def assert_same_network(spec):
     assert reread(again) == again
 
 
-@given_afresh(
-    specs(
-        lively=False,
-    )
-)
+@given_afresh(specs(lively=False))
 def test_a_drawn_spec_reads_back_equal(spec):
     assert reread(spec) == spec
 

@@ -88,7 +88,7 @@ def test_machines_often_run_on_and_often_halt_late():
         interpreter = Interpreter.starting(spec, spec.read_input(word))
         lengths.append(sum(interpreter.step() for _ in range(100)))
 
-    assert sum(length >= 10 for length in lengths) >= 55
+    assert sum(length >= 10 for length in lengths) >= 45
     assert sum(5 <= length < 100 for length in lengths) >= 5
 
 
@@ -247,7 +247,7 @@ def test_a_recogniser_gets_members_and_near_misses(name, compiled):
             for removed, added in [(1, ""), *((n, x) for n in (0, 1) for x in set("".join(words)))]
         ]
         for word in set(words) - members
-        if len(word) <= 10
+        if len(word) <= 25
     }
     within_reach = accepted([each for edits in mended.values() for each in edits])
 

@@ -42,9 +42,7 @@ def circuit(*lines):
 
 @fewer
 @given(
-    spec=strategies.machines(
-        lively=False,
-    ),
+    spec=strategies.machines(lively=False),
     random=randoms,
     dtype=dtypes,
     optimize=st.booleans(),
@@ -57,10 +55,7 @@ def test_random_machines_are_exact_at_the_stated_depth(spec, random, dtype, opti
 
 @fewer
 @given(
-    spec=strategies.realtime_machines(
-        lively=False,
-    )
-    | strategies.languages(),
+    spec=strategies.realtime_machines(lively=False) | strategies.languages(),
     random=randoms,
     dtype=dtypes,
     optimize=st.booleans(),

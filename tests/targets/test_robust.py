@@ -112,9 +112,7 @@ def test_every_cell_works_in_every_type(cell, dtype, tmp_path):
 
 @settings(max_examples=25)
 @given_afresh(
-    realtime_machines(
-        lively=False,
-    ),
+    realtime_machines(lively=False),
     st.sampled_from(CELLS),
     st.data(),
 )

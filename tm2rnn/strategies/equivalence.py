@@ -1,7 +1,7 @@
 """Finds a small input on which a network and a function or a module give different answers."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property
@@ -16,6 +16,7 @@ from hypothesis.strategies import SearchStrategy
 from numpy.typing import NDArray
 
 from tm2rnn.analysis.comparison.alphabets import default_alphabet
+from tm2rnn.analysis.comparison.search.long_strings import shrunk
 from tm2rnn.analysis.driving import is_module, is_ours
 from tm2rnn.analysis.evaluation.results import Failure
 from tm2rnn.compiler.api import compile
@@ -93,7 +94,7 @@ class FunctionComparison:
         if found is None:
             found = find_example(differs, drawn, examples, seed)
             # Hypothesis shrinks the draws that led to a member, but cannot cut the member itself.
-            while found and (shorter := next(filter(differs, shorter_than(found)), None)):
+            while found and (shorter := next(filter(differs, _cuts(found)), None)):
                 found = shorter
         return None if found is None else domain.as_argument(found)
 
@@ -280,6 +281,13 @@ class FunctionComparison:
                 hint="pass store=NAME",
             )
         return stores[0]
+
+
+def _cuts(given: Input) -> Iterable[Input]:
+    """Shortening every run alike keeps a string such as aaabbb a member."""
+    if not given.symbols:
+        return shorter_than(given)
+    return (Input(word) for word in shrunk(given.symbols) if len(word) < given.size)
 
 
 def _as_contents(returned: object, store: StoreLayout[int]) -> Answer:

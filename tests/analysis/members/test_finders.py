@@ -65,11 +65,7 @@ def test_a_walk_finds_each_wanted_string_once(machine, members, random, is_coars
 
 
 @settings(max_examples=40)
-@given_afresh(
-    realtime_machines(
-        lively=False,
-    )
-)
+@given_afresh(realtime_machines(lively=False))
 def test_the_quick_pass_says_what_the_plain_interpreter_does(machine):
     oracle, after = configurations(machine)
     quick = RealtimePrefixInterpreter(machine)

@@ -126,9 +126,7 @@ def test_a_count_beyond_a_machine_word_is_followed_too():
 
 @settings(max_examples=60)
 @given(
-    machine=strategies.machines(
-        lively=False,
-    ),
+    machine=strategies.machines(lively=False),
     data=st.data(),
 )
 def test_an_answer_agrees_with_a_longer_run(machine, data):

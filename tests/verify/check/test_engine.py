@@ -84,18 +84,16 @@ def test_random_machines_are_confirmed_to_the_end(options, run, by_patterns):
             replace(machine, examples=()), random=12, max_steps=25, **options
         )
 
-    # A store that passes its bound is left to Python.
+    # A store that passes its bound is left to Python, and so is a sign that lies deep in a queue.
     assert result.divergence is None
-    assert "cells" in options or not taken_over
+    assert "cells" in options or machine.has_queue or not taken_over
 
 
 @pytest.mark.parametrize("options", [{}, {"cells": 4}], ids=str)
 @SOME
 @given_afresh(
     st.one_of(
-        strategies.realtime_machines(
-            lively=False,
-        ),
+        strategies.realtime_machines(lively=False),
         strategies.languages(),
     )
 )

@@ -143,6 +143,8 @@ def scatter(layer: Layer, state: State, token: int) -> int:
                 if status != OK:
                     return status
                 value = load(state.values, at)
+                if value.head < 0 and not is_long(value):
+                    value = short(0)  # Its last digits have shown that the neuron is off.
         if matrix.heaviest[column] == UNREPRESENTABLE:
             return DECLINED
         head, heaviest = value.head >> format.weight_bits, float(matrix.heaviest[column])
