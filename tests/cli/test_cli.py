@@ -174,7 +174,7 @@ def test_samples(cli):
         ("run sample:bb6", "did you mean"),
         ("run utf16.tm", "not UTF-8"),
         ("run huge.tm", "past the limit"),
-        ("run sample:reverse --input 0 --input 1", "takes one --input, and was given 2"),
+        ("run sample:reverse --input 0 --input 1", "takes 1 input, not 2"),
         ("compile sample:reverse --input-file r.json --input-file=r.json", "one --input-file"),
         ("check sample:increment --input 1 --head 0 --input 11 --head 1", "takes one --head"),
         ("score sample:anbn --file r.json --file cut.json", "takes one --file"),

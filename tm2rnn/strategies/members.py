@@ -38,7 +38,11 @@ def member_finder(
         return _GuidedWalk(recognizer, symbols, longest).member_near
     spec = target.origin.spec if isinstance(target, Network) and target.origin else target
     if isinstance(spec, Machine) and spec.accept:
-        return _SearchedMembers(spec, symbols).member_near
+        # A blank ends most machines' input, so members that hold one are seldom deep.
+        written = [
+            x for x in symbols if x.isdigit() or x != getattr(spec.input_store, "blank", None)
+        ]
+        return _SearchedMembers(spec, written or symbols).member_near
     if run := judge_for(target):
         return _MemberMutator(run, symbols, longest).member_near
     return None

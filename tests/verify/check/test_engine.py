@@ -84,9 +84,9 @@ def test_random_machines_are_confirmed_to_the_end(options, run, by_patterns):
             replace(machine, examples=()), random=12, max_steps=25, **options
         )
 
-    # A store that passes its bound is left to Python, and so is a sign that lies deep in a queue.
+    # A store that passes its bound is left to Python, and so may be a step that appends to one.
     assert result.divergence is None
-    assert "cells" in options or machine.has_queue or not taken_over
+    assert options or machine.has_queue or not taken_over
 
 
 @pytest.mark.parametrize("options", [{}, {"cells": 4}], ids=str)
