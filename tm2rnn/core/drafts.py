@@ -49,9 +49,16 @@ def draft_in(folder: Path) -> Iterator[Path]:
             except FileNotFoundError:
                 continue
             # Another run may delete the draft as abandoned before it is locked. If so, start again.
-            if try_lock(lock) and (scratch / _LOCK).exists():
+            if try_lock(lock) and _is_still_there(lock, scratch):
                 yield scratch / _NEW
                 return
+
+
+def _is_still_there(lock: IO[bytes], scratch: Path) -> bool:
+    """A lock on a file that has been deleted, or made anew, guards nothing."""
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(lock.fileno()), (scratch / _LOCK).stat())
+    return False
 
 
 def clear_abandoned_drafts(folder: Path) -> None:
@@ -69,7 +76,7 @@ def _clear_if_abandoned(scratch: Path) -> None:
         scratch.unlink()
         return
     with open(scratch / _LOCK, "ab") as lock:
-        if try_lock(lock, if_no_locks=False):
+        if try_lock(lock, if_no_locks=False) and _is_still_there(lock, scratch):
             shutil.rmtree(scratch)
 
 

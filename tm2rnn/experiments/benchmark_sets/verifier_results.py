@@ -57,16 +57,19 @@ def result_in_file(path: PathLike, lines: Sequence[str], instances: Collection[s
 def results_in_table(
     path: PathLike, lines: Sequence[str], instances: Collection[str]
 ) -> Iterator[Found]:
-    """A row has a path or a name, and a result, in any columns. A heading, and the rows of
+    """A row has a path or a name, and a result, in any columns. Headings, and the rows of
     other benchmarks' models, are passed over.
     """
     try:
-        rows = [[cell.strip() for cell in row] for row in csv.reader(lines)]
+        rows = [
+            [x.strip('" ') for cell in row for x in re.split("[;\t]", cell)]
+            for row in csv.reader(lines)
+        ]
     except csv.Error as error:
         raise InputError(f"{path} cannot be read: {error}") from None
     for number, row in enumerate(rows, start=1):
         where, results = f"line {number} of {path}", list(filter(_RESULT.fullmatch, row))
-        is_heading = number == 1 and not any(_NAME.search(x) or ".onnx" in x for x in row)
+        is_heading = not any(_NAME.search(x) or ".onnx" in x for x in row)
         is_foreign = not any(
             _NAME.search(x) or x.endswith(MODEL) for x in row
         ) and ".onnx" in "".join(row)
