@@ -1,6 +1,5 @@
 """How `evaluate` and `audit` run a PyTorch module on one string, and read what it returns."""
 
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -13,6 +12,7 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.floats import widened
 from tm2rnn.core.inputs import BOUNDARY, Word
 from tm2rnn.core.names import cite
+from tm2rnn.core.torch_modules import evaluating
 
 Floats: TypeAlias = NDArray[np.float64]
 
@@ -20,16 +20,6 @@ WHAT_TO_RETURN = (
     "return a verdict, as a bool or one number; or logits, with a row after '$' and after each "
     "token, and a column for each token and '$'"
 )
-
-
-def is_module(model: object) -> bool:
-    torch = sys.modules.get("torch")  # Whoever has a module has imported PyTorch.
-    return torch is not None and isinstance(model, torch.nn.Module)
-
-
-def is_ours(model: object) -> bool:
-    """Whether it is a module from `to_torch`."""
-    return hasattr(model, "exactness")
 
 
 @contextmanager
@@ -43,7 +33,6 @@ def driving(
 ) -> Iterator[Callable[[Word], Any]]:
     """Yields a function that gives the module a string's indices, after `$` if that is a token.
 
-    The module is put in evaluation mode, and each of its parts is restored afterwards.
     `more` gives any further arguments, from the number of tokens.
     """
     import torch
@@ -60,14 +49,8 @@ def driving(
             inputs if batch_dim is None else inputs.unsqueeze(batch_dim), *more(len(read))
         )
 
-    modes = [(part, part.training) for part in module.modules()]
-    try:
-        module.eval()
-        with torch.no_grad():
-            yield drive
-    finally:
-        for part, was_training in modes:
-            part.training = was_training
+    with evaluating(module):
+        yield drive
 
 
 def outputs_in(returned: Any) -> Floats:

@@ -60,7 +60,10 @@ def compile(
         return starting_on(build_network(spec, optimize, stream, bounds), input, head)
     given = spec.read_input(input, head)
     bounds = bounds_for(spec, [given], cells, dtype, robust)
-    return with_input(build_network(spec, optimize, stream, bounds), given)
+    network = build_network(spec, optimize, stream, bounds)
+    if input is None and network.layout:
+        network.layout.require_room(given, "with no input given, the spec's first example")
+    return with_input(network, given)
 
 
 def compile_to_run(

@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
 from tm2rnn.analysis.comparison.alphabets import default_alphabet
-from tm2rnn.compiler.api import compile
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError, SpecError
 from tm2rnn.core.floats import float_type
@@ -25,6 +24,7 @@ from tm2rnn.specs.program import Program
 from tm2rnn.specs.realtime import Realtime, check_alphabet
 from tm2rnn.strategies.cases import RNNCase
 from tm2rnn.strategies.equivalence import FunctionComparison, find_example
+from tm2rnn.strategies.exact_side import ExactSide
 from tm2rnn.strategies.input_domain import InputDomain, draw_inputs
 from tm2rnn.strategies.plans.cases import draw_cases
 from tm2rnn.strategies.plans.circuits import draw_circuits
@@ -198,13 +198,14 @@ def assert_equivalent(
     that the machine writes.
     """
     __tracebackhide__ = True  # pytest then points at the caller.
-    network = compile(_require_target(target))
+    exact = ExactSide(_require_target(target), max_steps)
+    network = exact.network
     if not callable(function):
         raise InputError(f"expected a function to compare with, not {function!r}")
     require_natural(max_examples, "max_examples", least=1)
     require_natural(seed, "the seed")
     runner = partial(run, max_steps=max_steps, backend=backend, device=device, dtype=dtype)
-    comparison = FunctionComparison(target, network, function, runner, store, max_steps)
+    comparison = FunctionComparison(exact, function, runner, store)
     if inputs is None:
         usual = None if network.signature.takes_count else default_alphabet(target, network)[0]
         domain = InputDomain.of(target, usual if symbols is None else symbols)
@@ -226,13 +227,13 @@ def assert_equivalent(
         given |= {"dtype": None if dtype == "exact" else dtype}
         options = "".join(f", {name}={value!r}" for name, value in given.items() if value)
         options += f", max_steps={max_steps}" * (max_steps != limits.DEFAULT_MAX_STEPS)
-        other = comparison.other_name or "function"
+        other = comparison.function_name or "function"
         raise AssertionError(
             f"{comparison.mismatch(found) or flaky}\nTo reproduce it:\n"
             "    from hypothesis.strategies import just\n"
             f"    assert_equivalent(target, {other}, inputs=just({found!r}){options})"
         )
-    if not comparison.compared:
+    if not comparison.has_compared:
         raise InputError("every input was past the network's bounds, so nothing was compared")
 
 

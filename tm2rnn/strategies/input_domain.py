@@ -13,10 +13,12 @@ from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, extend_alphabets
 from tm2rnn.strategies.members import member_finder
-from tm2rnn.strategies.modules import is_past_bounds
 from tm2rnn.strategies.plans import flags, optional
+from tm2rnn.targets.hidden_states import ExactRun
 from tm2rnn.verify.check.input_space import InputSpace
 
+SHORT_INPUTS = 128
+"""How many of the shortest inputs are tried in order."""
 _EDITS = st.sampled_from([(1, 0), (1, 1), (0, 1)])
 """How many symbols are removed and added: a deletion, a replacement or an insertion."""
 _MOST_PIECES, _STEPS_TO_OVERFLOW = 500, 10_000
@@ -61,7 +63,7 @@ def draw_inputs(target: Spec | Network, domain: InputDomain, sizes: range) -> Se
 
     def within_bounds(given: Input) -> Input | None:
         """The input, or else a beginning of it."""
-        while is_past_bounds(network, domain.as_argument(given), _STEPS_TO_OVERFLOW):
+        while ExactRun(network, domain.as_argument(given), _STEPS_TO_OVERFLOW).is_past_bounds:
             if given.size == sizes.start:
                 return None
             size = max(given.size * 3 // 4, sizes.start)

@@ -1,100 +1,128 @@
 """A PyTorch module as a function of an input, for `assert_equivalent`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
 from typing import Any, NamedTuple
 
+from tm2rnn.analysis.comparison.alphabets import default_alphabet
 from tm2rnn.analysis.evaluation.api import evaluate
-from tm2rnn.core.errors import InputError, Overflow
+from tm2rnn.analysis.evaluation.results import Failure
+from tm2rnn.compiler.api import compile
+from tm2rnn.core.errors import InputError, NetworkError, Overflow
 from tm2rnn.core.floats import float_type
-from tm2rnn.core.inputs import InputLike, read_input
+from tm2rnn.core.inputs import InputLike
 from tm2rnn.core.names import cite
+from tm2rnn.core.torch_modules import evaluating, is_from_to_torch
+from tm2rnn.ir.layout.model import StoreLayout
 from tm2rnn.ir.network.model import Network
+from tm2rnn.ir.spec import require_spec
 from tm2rnn.runtime.api import run
-from tm2rnn.targets.hidden_states import encode, run_tokens
+from tm2rnn.runtime.results import held_in
+from tm2rnn.strategies.answers import output_store
+from tm2rnn.strategies.exact_side import ExactSide
+from tm2rnn.strategies.input_domain import SHORT_INPUTS, InputDomain
+from tm2rnn.targets.hidden_states import decode, encode
 
 
 class Observed(NamedTuple):
-    """What a module gave on one input. Either part may be None."""
+    """What a module gave on one input. Any part may be missing."""
 
-    verdict: bool | None
-    hidden: Any
-    last: Any = None
-    """The last hidden state, even if the others are not to be compared."""
+    answer: object = None
+    hidden: Any = None
+    network: Network | None = None
+    """The one whose hidden states those should be, if that is known."""
+    failure: Failure | None = None
 
 
-def is_stock_layer(module: object) -> bool:
+def observer_of(
+    module: Any, exact: ExactSide, store: StoreLayout[int] | None
+) -> Callable[[InputLike], Observed | None]:
+    """A function that returns None for an input past the module's own bounds."""
     import torch
 
-    return isinstance(module, torch.nn.RNNBase)
+    if is_from_to_torch(module):
+        return partial(_observe_export, module, exact, store, exact.is_source_of(module.network))
+    if isinstance(module, torch.nn.RNNBase):
+        return partial(_observe_layer, module, exact, _network_in(module, exact))
+    return _judge_of(module, exact)
 
 
-def observe_ours(module: Any, given: InputLike, max_steps: int) -> Observed | None:
-    """For a module from `to_torch`. None if the input is past its network's bounds."""
+def _observe_export(
+    module: Any,
+    exact: ExactSide,
+    store: StoreLayout[int] | None,
+    is_of_target: bool,
+    given: InputLike,
+) -> Observed | None:
     import torch
 
     network, floats = module.network, float_type(module.h0.dtype).name
-    if is_past_bounds(network, given, max_steps):
+    exact_run, is_machine = exact.run(network, given), network.signature.is_machine
+    if exact_run.is_past_bounds:
         return None
-    is_unbounded = network.layout and not network.bounds
-    if (
-        is_unbounded
-        and run(network, given, max_steps=max_steps, dtype=floats).outcome == "precision_exhausted"
-    ):
-        return None
-    tokens = torch.tensor(run_tokens(network, given, None, max_steps), device=module.h0.device)
+    if network.layout and not network.bounds:
+        guarded = run(network, given, max_steps=exact.max_steps, dtype=floats)
+        if guarded.outcome == "precision_exhausted":
+            return None
+    tokens = torch.tensor(exact_run.tokens(), device=module.h0.device)
     cell = module.rnn.mode.lower().removeprefix("rnn_")
-    h0 = encode(network, given, dtype=floats, cell=cell) if network.signature.is_machine else None
+    h0 = encode(network, given, dtype=floats, cell=cell) if is_machine else None
     try:
-        with torch.no_grad():
+        with evaluating(module):
             hidden, _, probes = module(tokens, h0)
     except Overflow as error:  # The exact network has not overflowed, so this is a difference.
         hidden, _, probes = error.outputs
     verdict = None
     if "accept" in probes:
-        levels = probes["accept"] if network.signature.is_machine else probes["accept"][-1:]
-        verdict = bool((levels > 0.5).any())
+        verdict = bool(((probes["accept"] if is_machine else probes["accept"][-1:]) > 0.5).any())
     # A robust network promises its answers, and not each neuron's value.
-    return Observed(verdict, hidden if module.exactness.tolerance is None else None, hidden[-1])
+    has_exact_states = is_of_target and module.exactness.tolerance is None
+    if store is None and (has_exact_states or verdict is not None):
+        return Observed(verdict, hidden if has_exact_states else None, network)
+    name = (store or output_store(exact.network, None)).name
+    try:
+        return Observed(held_in(decode(network, hidden[-1]), name))
+    except NetworkError as error:
+        return Observed(failure=Failure(str(given), 0, "a configuration", error.message))
 
 
-def observe_layer(layer: Any, network: Network, given: InputLike, max_steps: int) -> Observed:
-    """For an `nn.RNN` that holds the weights of the network's export."""
-    import torch
-
-    like = layer.weight_hh_l0
-    if like.shape != (network.neurons,) * 2 or layer.input_size != len(network.columns):
+def _network_in(layer: Any, exact: ExactSide) -> Network:
+    """The network whose export a bare layer should hold."""
+    if layer.mode != "RNN_RELU":
+        raise InputError("a bare layer must be a ReLU nn.RNN", hint="give the whole module")
+    network, *_ = exact.networks_with(layer.hidden_size, layer.weight_hh_l0)
+    if layer.input_size != len(network.columns):
         raise InputError(
             f"this layer is not an nn.RNN with the {network.neurons:,} neurons and the "
             f"{len(network.columns):,} tokens of {cite(network.name)}",
             hint="give the network whose export it holds, or wrap it in a function",
         )
-    tokens = run_tokens(network, given, None, max_steps)
-    rows = torch.eye(len(network.columns)).to(like)[tokens]
+    return network
+
+
+def _observe_layer(
+    layer: Any, exact: ExactSide, network: Network, given: InputLike
+) -> Observed | None:
+    import torch
+
+    exact_run, like = exact.run(network, given), layer.weight_hh_l0
+    if exact_run.is_past_bounds:
+        return None
+    rows = torch.eye(len(network.columns)).to(like)[exact_run.tokens()]
     start = encode(network, given if network.signature.is_machine else None, dtype=like.dtype)
-    with torch.no_grad():
-        return Observed(None, layer(rows, torch.as_tensor(start).to(like)[None])[0])
+    with evaluating(layer):
+        return Observed(hidden=layer(rows, torch.as_tensor(start).to(like)[None])[0])
 
 
-class TrainedModule:
-    """Any other module, which is called and judged as by `evaluate`."""
-
-    def __init__(
-        self, module: Any, network: Network, short: Sequence[InputLike], steps: int
-    ) -> None:
-        self._module, self._network, self._steps = module, network, steps
-        # Whether its numbers are logits or probabilities shows only over several strings.
-        self._threshold = evaluate(network, module, short, max_steps=steps).threshold
-
-    def failure(self, given: InputLike) -> Any:
-        options: dict[str, Any] = {"threshold": self._threshold, "max_steps": self._steps}
-        return evaluate(self._network, self._module, [given], **options).shortest_failure
-
-
-def is_past_bounds(network: Network, given: InputLike, max_steps: int) -> bool:
-    if not network.readouts.overflow:
-        return False
-    if network.layout and network.signature.is_machine:
-        read = read_input(given, None, network.input_store, network.notation)
-        if not network.layout.fits(read):
-            return True
-    return run(network, given, max_steps=max_steps).outcome == "overflow"
+def _judge_of(module: Any, exact: ExactSide) -> Callable[[InputLike], Observed]:
+    """Any other module is called and judged as by `evaluate`."""
+    target, network = exact.target, exact.network
+    domain = InputDomain.of(target, default_alphabet(target, network)[0])
+    short = map(domain.as_argument, islice(domain.shortest_first(), SHORT_INPUTS))
+    within = [given for given in short if not exact.run(network, given).is_past_bounds]
+    unbounded = compile(require_spec(network.origin.spec)) if network.origin else network
+    judge = partial(evaluate, unbounded, module, max_steps=exact.max_steps)
+    # Whether its numbers are logits or probabilities shows only over several strings.
+    threshold = judge(within).threshold
+    return lambda given: Observed(failure=judge([given], threshold=threshold).shortest_failure)

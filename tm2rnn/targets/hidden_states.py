@@ -1,6 +1,8 @@
 """`encode`, `decode` and `hidden_states`: between a network's runs and arrays of neurons."""
 
+from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from tm2rnn.core.affine import Vector
 from tm2rnn.core.errors import InputError, NetworkError
 from tm2rnn.core.exact import ONE, Rational, abbreviate
 from tm2rnn.core.floats import FLOAT32, FloatName, float_name, float_type, widened
-from tm2rnn.core.inputs import InputLike, require_natural, require_one_of
+from tm2rnn.core.inputs import Input, InputLike, read_input, require_natural, require_one_of
 from tm2rnn.core.names import cite, counted
 from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.layout.model import LOADING_STEPS
@@ -23,7 +25,7 @@ from tm2rnn.runtime.api import run
 from tm2rnn.runtime.backends.config import Dtype
 from tm2rnn.runtime.backends.sparse import SparseLayer
 from tm2rnn.runtime.initial_state import encode_input
-from tm2rnn.runtime.results import Observer, Snapshot, overflow_note
+from tm2rnn.runtime.results import Observer, RunResult, Snapshot, overflow_note
 from tm2rnn.targets.cells.layers import SATURATING, require_gates
 from tm2rnn.targets.safety import layer_for
 
@@ -108,7 +110,7 @@ def hidden_states(
         )
     else:
         network = compile_to_run(target, [input], cells, dtype, robust)
-    tokens = run_tokens(network, input, steps, max_steps)
+    tokens = ExactRun(network, input, max_steps).tokens(steps)
     if len(tokens) * network.neurons > limits.HIDDEN_STATE_NUMBERS:
         raise InputError(
             f"{len(tokens):,} steps of {network.neurons:,} neurons are past the limit of "
@@ -136,30 +138,53 @@ def hidden_states(
     return states
 
 
-def run_tokens(
-    network: Network, input: InputLike | None, steps: int | None, max_steps: int
-) -> list[int]:
-    """The columns of U that a run reads. A machine takes at least one step."""
-    layout, is_machine = network.layout, network.signature.is_machine
-    read = (
-        layout.input
-        if layout and is_machine and input is None
-        else network.read_input("" if input is None else input)
-    )
-    _, tokens = encode_input(network, read)
-    if steps is not None:
-        require_natural(steps, "the number of steps", most=limits.HIDDEN_STATE_NUMBERS)
-        if not is_machine and steps > len(tokens.first):
-            raise InputError(f"this input has only {counted(len(tokens.first), 'step')}, with `$`")
-    elif not is_machine:
-        steps = len(tokens.first)
-    elif (result := run(network, input, max_steps=max_steps)).outcome == "out_of_steps":
-        message = f"{cite(network.name)} is still running after {counted(max_steps, 'step')}"
-        raise InputError(message, hint="raise max_steps")
-    else:
-        is_streamed = network.signature.mode is InputMode.STREAMED
-        steps = max(result.steps + (read.size + LOADING_STEPS) * is_streamed, 1)
-    return list(map(tokens.at, range(steps)))
+@dataclass(frozen=True)
+class ExactRun:
+    """A network on one input. It is run at most once, and only if the answer needs that."""
+
+    network: Network
+    input: InputLike | None
+    max_steps: int
+
+    @cached_property
+    def _result(self) -> RunResult:
+        return run(self.network, self.input, max_steps=self.max_steps)
+
+    @property
+    def is_past_bounds(self) -> bool:
+        network = self.network
+        if not network.readouts.overflow:
+            return False
+        if network.layout and network.signature.is_machine and self.input is not None:
+            read = read_input(self.input, None, network.input_store, network.notation)
+            if not network.layout.fits(read):
+                return True
+        return self._result.outcome == "overflow"
+
+    def tokens(self, steps: int | None = None) -> list[int]:
+        """The columns of U that it reads. A machine takes at least one step."""
+        network, is_machine = self.network, self.network.signature.is_machine
+        read = (
+            network.layout.input
+            if network.layout and is_machine and self.input is None
+            else network.read_input("" if self.input is None else self.input)
+        )
+        _, tokens = encode_input(network, read)
+        if steps is None:
+            steps = self._steps_to_halt(read) if is_machine else len(tokens.first)
+        else:
+            require_natural(steps, "the number of steps", most=limits.HIDDEN_STATE_NUMBERS)
+            if not is_machine and steps > (most := len(tokens.first)):
+                raise InputError(f"this input has only {counted(most, 'step')}, with `$`")
+        return list(map(tokens.at, range(steps)))
+
+    def _steps_to_halt(self, read: Input) -> int:
+        if self._result.outcome == "out_of_steps":
+            steps = counted(self.max_steps, "step")
+            message = f"{cite(self.network.name)} is still running after {steps}"
+            raise InputError(message, hint="raise max_steps")
+        is_streamed = self.network.signature.mode is InputMode.STREAMED
+        return max(self._result.steps + (read.size + LOADING_STEPS) * is_streamed, 1)
 
 
 def _require_network(network: object) -> Network:

@@ -14,7 +14,6 @@ from tm2rnn.analysis.auditing.result import AuditResult
 from tm2rnn.analysis.comparison.alphabets import default_alphabet
 from tm2rnn.analysis.comparison.answers import Question
 from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
-from tm2rnn.analysis.driving import is_module, is_ours
 from tm2rnn.compiler.api import compile
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
@@ -23,6 +22,7 @@ from tm2rnn.core.files import PathLike, ending_of, remembering_inputs
 from tm2rnn.core.inputs import BOUNDARY, InputLike, Word, require_seed
 from tm2rnn.core.names import cite, listing
 from tm2rnn.core.outputs import PICTURE, OutputFile
+from tm2rnn.core.torch_modules import is_from_to_torch, is_module
 from tm2rnn.frontends.api import load
 from tm2rnn.frontends.saving import spec_output
 from tm2rnn.frontends.trained.reading import ModelOptions, read_model
@@ -160,7 +160,7 @@ def _check_forward(model: Any, trial: "Trial", strings: list["String"]) -> list[
     """A module of ours is known to agree with its layers."""
     from tm2rnn.analysis.auditing.forward import check_forward
 
-    if not is_module(model) or is_ours(model):
+    if not is_module(model) or is_from_to_torch(model):
         return []
     return check_forward(model, trial, strings)
 

@@ -6,7 +6,6 @@ from contextlib import suppress
 from typing import Any, SupportsFloat
 
 from tm2rnn.analysis.comparison.alphabets import non_digit_blank
-from tm2rnn.analysis.driving import is_ours
 from tm2rnn.analysis.evaluation.grading import Grade, Grader
 from tm2rnn.analysis.evaluation.models import calling
 from tm2rnn.analysis.evaluation.results import EvaluationResult, summarise
@@ -16,6 +15,7 @@ from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import BOUNDARY, InputLike, Word, refuse_lone_string
 from tm2rnn.core.names import cite, listing
+from tm2rnn.core.torch_modules import is_from_to_torch
 from tm2rnn.ir.network.model import Network, require_unbounded
 from tm2rnn.ir.spec import Spec, extend_alphabets
 from tm2rnn.runtime.progress import Progress, counting
@@ -105,7 +105,7 @@ def _model_tokens(
     """The model's tokens in its own order, which a module from `to_torch` knows for itself."""
     used, blank = set[str]().union(*words), non_digit_blank(network.input_store)
     needed = [*(x for x in network.signature.symbols if x != blank or x in used), BOUNDARY]
-    if tokens is None and is_ours(model):
+    if tokens is None and is_from_to_torch(model):
         tokens = getattr(model, "tokens", None)
     order = list(dict.fromkeys(needed) if tokens is None else tokens)
     if len(set(order)) < len(order):

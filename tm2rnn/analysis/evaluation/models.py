@@ -11,11 +11,11 @@ from tm2rnn.analysis.driving import (
     Floats,
     as_numbers,
     driving,
-    is_module,
     outputs_in,
 )
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import InputLike, Word
+from tm2rnn.core.torch_modules import is_module
 from tm2rnn.ir.network.readouts import EMIT
 
 

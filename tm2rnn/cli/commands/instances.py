@@ -56,6 +56,8 @@ def reduce(
 
     if kind == "primes" and not (source.isascii() and source.isdigit()):
         raise tm2rnn.InputError("'reduce primes' takes how many primes", hint="such as 4")
+    if kind == "primes" and any(load.options.values()):
+        raise tm2rnn.InputError("'reduce primes' reads no spec", hint="leave out its options")
     word = one_input(given, input_file)
     with progress_bar(
         "running", max_steps, shown=kind not in ("ilp", "primes", "acceptance")

@@ -16,6 +16,7 @@ from tm2rnn.experiments.benchmark_sets.reading import SavedInstance, read_instan
 from tm2rnn.experiments.benchmark_sets.scores import Grade, GradeResult, Level, Verdict
 from tm2rnn.experiments.reductions.folder import NETWORK
 from tm2rnn.experiments.verifiers.files import MODEL, fault_in
+from tm2rnn.frontends.source import load_network
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.api import run
 from tm2rnn.runtime.progress import Progress, counting
@@ -53,7 +54,7 @@ def grade(folder: PathLike, answers: PathLike, *, progress: Progress | None = No
 
 
 def _grade(name: str, saved: SavedInstance, claim: Claim) -> Grade:
-    saved.own_file(NETWORK)
+    network_file = saved.own_file(NETWORK)
     if claim.point is not None:
         fault = fault_in(claim.point, saved.own_file(MODEL).read_bytes())
         return Grade(name, *_mark(saved, claim, not fault, fault or "the point meets the property"))
@@ -63,7 +64,7 @@ def _grade(name: str, saved: SavedInstance, claim: Claim) -> Grade:
         return Grade(
             name, *_mark_answer(saved, claim.answer, "this question does not judge a string")
         )
-    network = saved.network()
+    network = load_network(network_file)
     try:
         tokens = network.read_input(claim.string).symbols
     except InputError as error:
@@ -100,7 +101,7 @@ def _mark_answer(saved: SavedInstance, answer: bool | None, finding: str) -> tup
 
 
 def _run(saved: SavedInstance, network: Network, tokens: Word) -> tuple[bool, str]:
-    asked = saved.description()
+    asked = saved.description
     if len(tokens) != asked.length or not set(tokens) <= set(asked.symbols or ()):
         return False, "the string is not one of the inputs that the question is about"
     accepts = bool(run(network, list(tokens), max_steps=asked.steps or 0).accepted)
@@ -117,7 +118,7 @@ def _share(saved: SavedInstance, network: Network, tokens: Word) -> float | None
 
 
 def _rows_missed(saved: SavedInstance, tokens: Word) -> int | None:
-    is_assignment = len(tokens) == saved.description().length and set(tokens) <= {"0", "1"}
+    is_assignment = len(tokens) == saved.description.length and set(tokens) <= {"0", "1"}
     if not (is_assignment and (program := saved.program())):
         return None
     bits = list(map(int, tokens))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from tm2rnn.core import limits
@@ -16,8 +17,6 @@ from tm2rnn.experiments.benchmark_sets.formats import ANSWERS, MANIFEST, Descrip
 from tm2rnn.experiments.reductions.folder import DESCRIPTION, NETWORK, PROGRAM
 from tm2rnn.experiments.reductions.instance import Question
 from tm2rnn.frontends.api import load
-from tm2rnn.frontends.source import load_network
-from tm2rnn.ir.network.model import Network
 from tm2rnn.specs.program import Program
 
 
@@ -49,9 +48,6 @@ class SavedInstance:
                 )
         return path
 
-    def network(self) -> Network:
-        return load_network(self.own_file(NETWORK))
-
     def program(self) -> Program | None:
         """None if the instance has none, or has been handed on without it."""
         if not os.path.lexists(self._folder / PROGRAM):
@@ -59,11 +55,12 @@ class SavedInstance:
         spec = load(self.own_file(PROGRAM), format="tm2rnn")
         return spec if isinstance(spec, Program) else None
 
+    @cached_property
     def description(self) -> Description:
         return _description(self._root, self._folder)
 
     def threshold(self) -> Rational:
-        text = self.description().threshold
+        text = self.description.threshold
         with suppress(ValueError):
             if (threshold := parse_number(text or "")) > 0:
                 return threshold

@@ -70,6 +70,8 @@ class _ProgramReader:
         self._like_numbers: list[Located] = []
         self._define = Definitions().add
         self._builder = ProgramBuilder()
+        self._looped: dict[int, Node] = {}
+        """The rows that were parsed to count their copies, by the line's id."""
 
     def declare(self, line: Line) -> None:
         for statement, bindings in self._copies(line):
@@ -99,7 +101,8 @@ class _ProgramReader:
     def count_rows(self, line: Line) -> int:
         if not _LOOP.search(line.text):
             return 1
-        return count_repeats(line, loops_of(parse_line("ilp", line, self._explain)), self._bindings)
+        statement = self._looped[id(line)] = parse_line("ilp", line, self._explain)
+        return count_repeats(line, loops_of(statement), self._bindings)
 
     def add_rows(self, line: Line) -> None:
         span = line.span_at(len(line.text) - len(line.text.lstrip()) + 1)
@@ -162,7 +165,7 @@ class _ProgramReader:
         return self._positions[name]
 
     def _copies(self, line: Line) -> Iterator[tuple[Node, Bindings]]:
-        statement = parse_line("ilp", line, self._explain)
+        statement = self._looped.pop(id(line), None) or parse_line("ilp", line, self._explain)
         self._size.add(line, statement, self._bindings)
         return ((statement, each) for each in repeats(line, loops_of(statement), self._bindings))
 

@@ -36,7 +36,7 @@ class Statement(NamedTuple):
 class Procedure:
     name: Located
     parameters: Mapping[str, Sequence[str]]
-    """The kinds of argument that each takes. None means any."""
+    """The kinds of argument that each takes. An empty list means any."""
     exits: Sequence[Located]
     home: "Namespace"
     body: list[Statement] = field(default_factory=list)

@@ -13,6 +13,7 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.files import ending_of
 from tm2rnn.core.inputs import BOUNDARY, InputLike, Word, listed_symbols, require_one_of
 from tm2rnn.core.names import cite, counted, listing, printable
+from tm2rnn.core.torch_modules import is_from_to_torch
 from tm2rnn.frontends.trained.array_files import (
     Arrays,
     arrays_of,
@@ -92,7 +93,7 @@ def _contents(source: Any) -> tuple[Arrays, Mapping[str, Any]]:
     kinds = {getattr(part, "nonlinearity", None) for part in source.modules()} & {"relu", "tanh"}
     if len(kinds) > 1:
         raise ValueError("it has both ReLU and tanh layers")
-    tokens = source.tokens if hasattr(source, "exactness") else None
+    tokens = source.tokens if is_from_to_torch(source) else None
     return arrays_of(source.state_dict()), {"tokens": tokens, "cell": next(iter(kinds), None)}
 
 

@@ -133,12 +133,12 @@ class Layout(Generic[Key]):
         store = self.input_store
         return not (self.bounds and store) or self.room_needed(given) <= self.limit_of(store)
 
-    def require_room(self, given: Input) -> None:
+    def require_room(self, given: Input, what: str = "the input") -> None:
         if (store := self.input_store) and not self.fits(given):
             needed, limit = self.room_needed(given), self.limit_of(store)
             amount = counted(needed, "cell") if store.kind.has_symbols else f"a count of {needed:,}"
             raise InputError(
-                f"the input needs {amount}, and {store.kind} {cite(store.name)} is bounded at "
+                f"{what} needs {amount}, and {store.kind} {cite(store.name)} is bounded at "
                 f"{limit:,}",
                 hint=f"compile the spec with --cells {needed} or more",
             )

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.limits import ONNX_BYTES
 from tm2rnn.core.names import cite
+from tm2rnn.targets.formats.onnx_file import model_bytes
 from tm2rnn.targets.memory import describe_size, memory_bytes
 
-_OPSET, _IR_VERSION = 14, 7
 _BYTES_PER_NODE = 100
 # While it is written, a graph is in memory as arrays, as messages, twice more, and as bytes.
 _COPIES, _MEMORY_PER_NODE = 5, 2_000
@@ -70,11 +70,5 @@ class ChainWriter:
         )
         read = {name for node in self._nodes for name in node.input}
         constants = [each for each in self._constants if each.name in read]
-        model = helper.make_model(
-            helper.make_graph(self._nodes, "tm2rnn", given, returned, constants),
-            opset_imports=[helper.make_opsetid("", _OPSET)],
-            ir_version=_IR_VERSION,
-            producer_name=producer,
-        )
-        helper.set_model_props(model, dict(metadata or {}))
-        return bytes(model.SerializeToString())
+        graph = helper.make_graph(self._nodes, "tm2rnn", given, returned, constants)
+        return model_bytes(graph, self._dtype, producer, metadata or {})

@@ -6,7 +6,7 @@ is optional, so it is imported only to write a file.
 
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
@@ -21,9 +21,9 @@ from tm2rnn.targets.tensors import Tensors
 if TYPE_CHECKING:
     from onnx import GraphProto
 
-# Old enough for any runtime in use, and fixed so that the bytes do not follow the library.
-_OPSET, _IR_VERSION = 14, 7
-_OPSET_OF_BFLOAT16, _IR_VERSION_OF_BFLOAT16 = 16, 8
+# The opset and the IR's version. They are old enough for any runtime in use, and fixed so that the
+# bytes do not follow the library.
+_VERSIONS, _VERSIONS_OF_BFLOAT16 = (14, 7), (16, 8)
 _GRAPH_BYTES = 2**20
 
 # Protobuf's first two fields: any IR version, and the producer's name.
@@ -31,23 +31,30 @@ is_our_onnx = begins_with(rb"\x08.\x12\x06tm2rnn")
 
 
 def write_onnx(file: BinaryIO, tensors: Tensors, metadata: Mapping[str, str]) -> None:
-    from onnx import helper
-
     size = sum(array.nbytes for array in tensors.values()) + sum(map(len, metadata.values()))
     if size + _GRAPH_BYTES > ONNX_BYTES:
         raise InputError(
             f"with its layout this takes {describe_size(size)}, and ONNX holds less than 2 GiB",
             hint="export to .safetensors or .npz",
         )
-    is_bfloat16 = tensors[W].dtype.name == "bfloat16"
+    graph = _graph(tensors, json.loads(metadata["cell"]), json.loads(metadata["probes"]))
+    file.write(model_bytes(graph, tensors[W].dtype, "tm2rnn", metadata))
+
+
+def model_bytes(
+    graph: "GraphProto", dtype: np.dtype[Any], producer: str, metadata: Mapping[str, str]
+) -> bytes:
+    from onnx import helper
+
+    opset, ir_version = _VERSIONS_OF_BFLOAT16 if dtype.name == "bfloat16" else _VERSIONS
     model = helper.make_model(
-        _graph(tensors, json.loads(metadata["cell"]), json.loads(metadata["probes"])),
-        opset_imports=[helper.make_opsetid("", _OPSET_OF_BFLOAT16 if is_bfloat16 else _OPSET)],
-        ir_version=_IR_VERSION_OF_BFLOAT16 if is_bfloat16 else _IR_VERSION,
-        producer_name="tm2rnn",
+        graph,
+        opset_imports=[helper.make_opsetid("", opset)],
+        ir_version=ir_version,
+        producer_name=producer,
     )
     helper.set_model_props(model, dict(metadata))
-    file.write(model.SerializeToString())
+    return bytes(model.SerializeToString())
 
 
 def _graph(tensors: Tensors, cell: str, probes: list[str]) -> "GraphProto":
