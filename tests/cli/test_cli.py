@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import tm2rnn
 from tm2rnn.analysis.views import api as views
 from tm2rnn.cli import options
-from tm2rnn.cli.commands import export, show
+from tm2rnn.cli.commands import show
 from tm2rnn.cli.main import app
 from tm2rnn.core import floats
 from tm2rnn.runtime.backends import config
@@ -376,7 +376,7 @@ def test_a_path_with_a_nul_is_refused():
         (options.Dtype, config.Dtype),
         (show.View, views.View),
         (options.FloatName, floats.FloatName),
-        (export.Cell, layers.Cell),
+        (options.Cell, layers.Cell),
     ],
 )
 def test_the_commands_offer_the_choices_that_the_calls_accept(offered, accepted):

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import tm2rnn
-from tm2rnn.cli.options import option
+from tm2rnn.cli.options import Cell, option
 from tm2rnn.cli.output import note
 from tm2rnn.core.files import PathLike
 from tm2rnn.core.names import cite
@@ -59,9 +59,7 @@ def _model_options(
     tokens: str | None = _model_option(
         "--tokens SYMBOLS", "In the order of its inputs, as 'a b' or 'a b $'."
     ),
-    cell: Literal["relu", "tanh", "lstm", "gru"] | None = _model_option(
-        "--cell", "For a plain RNN, whose weights do not tell."
-    ),
+    cell: Cell | None = _model_option("--cell", "For a plain RNN, whose weights do not tell."),
     accept_class: int | None = _model_option(
         "--accept-class K", "The output that means 'member'.", unset="1, of two"
     ),

@@ -40,6 +40,7 @@ Level: TypeAlias = Literal["0", "1"]
 Backend: TypeAlias = Literal["kernel", "reference", "numpy", "torch"]
 Dtype: TypeAlias = Literal["exact", "float64", "float32", "float16", "bfloat16"]
 FloatName: TypeAlias = Literal["float32", "float64", "float16", "bfloat16"]
+Cell: TypeAlias = Literal["relu", "tanh", "lstm", "gru"]
 
 _SPEC_HELP = "A spec file in any format, a bbchallenge string such as 1RB1LB_1LA1RZ, or sample:NAME"
 SPEC = argument("SPEC", f"{_SPEC_HELP}.")

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
 from tm2rnn.core.names import printable
@@ -28,3 +28,17 @@ def _to_json(result: object) -> str:
         return str(Rational(value)) if isinstance(value, Fraction) else public_fields(value)
 
     return json.dumps(result, default=encode)
+
+
+def aligned(rows: Sequence[Sequence[str]], left_aligned: int) -> Iterator[str]:
+    """A table's lines, without any empty column. The first columns are aligned to the left."""
+    from rich.cells import cell_len
+
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
+        yield "  ".join(
+            cell + gap if at < left_aligned else gap + cell
+            for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
+            if widths[at]
+        ).rstrip()

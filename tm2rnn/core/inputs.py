@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Protocol, TypeAlias, get_args
 
 from tm2rnn.core import limits
@@ -107,6 +108,11 @@ def require_natural(number: int, what: str, *, least: int = 0, most: int | None 
         raise InputError(f"{what} must be a whole number, {least} or more, not {number!r}")
     if most is not None and number > most:
         raise InputError(f"{what} is past the limit of {most:,}")
+
+
+def require_seconds(seconds: object) -> None:
+    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not float(seconds) >= 0:
+        raise InputError(f"the time limit must be 0 or more seconds, not {seconds!r}")
 
 
 def require_seed(seed: object) -> None:

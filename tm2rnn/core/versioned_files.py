@@ -6,6 +6,8 @@ from typing import TypeVar
 
 import msgspec
 
+from tm2rnn.core.errors import InputError
+
 _Shape = TypeVar("_Shape")
 
 
@@ -35,3 +37,10 @@ def stored_json(path: Path, shape: type[_Shape]) -> _Shape | None:
 
 def describe_change(setting: str, then: object, now: object) -> str:
     return f"{setting} was {json.dumps(then)}, and is now {json.dumps(now)}"
+
+
+def too_new(where: str, version: int, latest: int) -> InputError:
+    return InputError(
+        f"{where} is in version {version} of its format, and this tm2rnn reads up to {latest}",
+        hint="upgrade tm2rnn",
+    )

@@ -18,7 +18,7 @@ from tm2rnn.core.extras import require_extra
 from tm2rnn.core.files import ending_of
 from tm2rnn.core.floats import FloatType, float_type
 from tm2rnn.core.names import cite
-from tm2rnn.frontends.trained.array_files import (
+from tm2rnn.frontends.array_files import (
     Arrays,
     Contents,
     read_bytes,

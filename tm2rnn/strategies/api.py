@@ -7,7 +7,7 @@ from typing import Any
 from hypothesis import strategies as st
 from hypothesis.strategies import SearchStrategy
 
-from tm2rnn.analysis.comparison.alphabets import default_alphabet
+from tm2rnn.analysis.answering.alphabets import default_alphabet
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError, SpecError
 from tm2rnn.core.floats import float_type

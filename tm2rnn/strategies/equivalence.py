@@ -11,7 +11,7 @@ from hypothesis.errors import NoSuchExample
 from hypothesis.strategies import SearchStrategy
 from numpy.typing import NDArray
 
-from tm2rnn.analysis.comparison.search.long_strings import shrunk
+from tm2rnn.analysis.answering.long_strings import shrunk
 from tm2rnn.core.errors import InputError, NetworkError
 from tm2rnn.core.exact import Rational, abbreviate
 from tm2rnn.core.inputs import Input, InputLike

@@ -11,9 +11,10 @@ from itertools import islice, product, takewhile
 from random import Random
 from zlib import crc32
 
-from tm2rnn.analysis.members.finders import TICK, SeededRandom, Undecided
+from tm2rnn.analysis.members.finders import TICK, Undecided
 from tm2rnn.analysis.members.symbolic_search import SymbolicSearch
 from tm2rnn.core.inputs import Word
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec
 from tm2rnn.specs.interpreters.member_search import find_completion

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from tm2rnn.analysis.comparison.alphabets import default_alphabet
+from tm2rnn.analysis.answering.alphabets import default_alphabet
 from tm2rnn.analysis.evaluation.api import evaluate
 from tm2rnn.analysis.evaluation.results import Failure
 from tm2rnn.compiler.api import compile

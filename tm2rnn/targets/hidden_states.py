@@ -12,7 +12,7 @@ from tm2rnn.compiler.api import compile_to_run
 from tm2rnn.core import limits
 from tm2rnn.core.affine import Vector
 from tm2rnn.core.errors import InputError, NetworkError
-from tm2rnn.core.exact import ONE, Rational, abbreviate
+from tm2rnn.core.exact import ONE, Rational, abbreviate, to_fraction
 from tm2rnn.core.floats import FLOAT32, FloatName, float_name, float_type, widened
 from tm2rnn.core.inputs import Input, InputLike, read_input, require_natural, require_one_of
 from tm2rnn.core.names import cite, counted
@@ -133,7 +133,7 @@ def hidden_states(
                     f"{abbreviate(value)}, which {floats.name} would round",
                     hint="leave out dtype, for Fractions",
                 )
-            exact = Fraction(int(value.numerator), int(value.denominator))
+            exact = to_fraction(value)
             states[step, neuron] = float(exact) if floats else exact
     return states
 

@@ -9,12 +9,13 @@ import tm2rnn
 from tests.support.generators import given_afresh
 from tm2rnn.analysis.members import size_abstraction
 from tm2rnn.analysis.members.blocks import BlockFinder
-from tm2rnn.analysis.members.finders import TICK, SeededRandom, Undecided
+from tm2rnn.analysis.members.finders import TICK, Undecided
 from tm2rnn.analysis.members.symbolic_search import SymbolicSearch
 from tm2rnn.analysis.members.walks import Walker
 from tm2rnn.core import limits
 from tm2rnn.core.budget import Budget, BudgetExceeded
 from tm2rnn.core.inputs import Input
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.datasets.string_pool import StringPool
 from tm2rnn.specs.interpreters.machine import Interpreter
 from tm2rnn.specs.interpreters.prefixes import RealtimePrefixInterpreter

@@ -18,9 +18,6 @@ class Opaque(Encoding):
     parts = property(lambda self: self.inner.parts)
     blank = property(lambda self: self.inner.blank)
 
-    def encode(self, contents):
-        return self.inner.encode(contents)
-
     def decode(self, numbers):
         return self.inner.decode(numbers)
 

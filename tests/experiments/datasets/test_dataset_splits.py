@@ -9,7 +9,7 @@ from hypothesis import given, strategies as st
 
 import tm2rnn
 from tests.support import FIXTURES, dataset_files as files
-from tm2rnn.analysis.members.finders import SeededRandom
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.datasets.allocation import SplitBuilder, UnusedStrings, allocate
 from tm2rnn.experiments.datasets.splits import Quota
 

@@ -13,7 +13,7 @@ import tm2rnn
 from tests.support.networks import as_data, as_network, nudged
 from tm2rnn import strategies
 from tm2rnn.runtime.scoring.softmax import to_float
-from tm2rnn.runtime.scoring.states import Budget, StateGraph
+from tm2rnn.runtime.scoring.states import PrefixBudget, WeightedGraph
 
 FORMS = {
     "gap": {},
@@ -115,7 +115,7 @@ def test_a_guided_prefix_is_light_from_the_bit_that_dooms_a_row(program, data):
         )
         return least > high or most < low or low > high
 
-    graph = StateGraph(instance.network, Budget(10**6))
+    graph = WeightedGraph(instance.network, PrefixBudget(10**6))
     state, log_chance = graph.start, 0
     for token in map(int, prefix):
         log_chance += to_float(state.softmax.log_chances[token])

@@ -11,9 +11,6 @@ from tm2rnn.verify.check.fast import engine
 
 
 class Doubled(PositionalStack):
-    def encode(self, contents):
-        return {"value": 2 * super().encode(contents)["value"]}
-
     def decode(self, numbers):
         return super().decode({"value": numbers["value"] / 2})
 

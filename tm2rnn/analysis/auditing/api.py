@@ -8,18 +8,18 @@ from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
+from tm2rnn.analysis.answering.alphabets import default_alphabet
+from tm2rnn.analysis.answering.answers import Question
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.auditing.effort import Effort
 from tm2rnn.analysis.auditing.reference import reference_for
 from tm2rnn.analysis.auditing.result import AuditResult
-from tm2rnn.analysis.comparison.alphabets import default_alphabet
-from tm2rnn.analysis.comparison.answers import Question
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
 from tm2rnn.compiler.api import compile
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.extras import require_extra
 from tm2rnn.core.files import PathLike, ending_of, remembering_inputs
-from tm2rnn.core.inputs import BOUNDARY, InputLike, Word, require_seed
+from tm2rnn.core.inputs import BOUNDARY, InputLike, Word, require_seconds, require_seed
 from tm2rnn.core.names import cite, listing
 from tm2rnn.core.outputs import PICTURE, OutputFile
 from tm2rnn.core.torch_modules import is_from_to_torch, is_module
@@ -66,7 +66,8 @@ def audit(
     for a picture of the drift. Without `force`, each replaces only an earlier output.
     """
     require_seed(seed)
-    if not (isinstance(time_limit, int | float) and 0 < time_limit < math.inf):
+    require_seconds(time_limit)
+    if not 0 < time_limit < math.inf:
         raise InputError(f"the time limit is a number of seconds above 0, not {time_limit!r}")
     require_extra("torch", "an audit")
     from tm2rnn.analysis.auditing.search import Search

@@ -10,7 +10,7 @@ bounds such a pair's difference, in place of its first neuron.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 import numpy as np
 
@@ -152,6 +152,8 @@ class IntervalModel:
                     parts += self._lstm(self._added(*sums), cells)
                 case "gru":
                     parts.append(self._gru(*sums))
+                case other:
+                    assert_never(other)
             below, below_twins = parts[-1], twins
         return _joined(parts)
 

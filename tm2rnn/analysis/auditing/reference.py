@@ -7,15 +7,14 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from tm2rnn.analysis.answering.answers import NoAnswer
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.auditing.effort import Effort
-from tm2rnn.analysis.comparison.answers import NoAnswer
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
 from tm2rnn.core.affine import Affine
 from tm2rnn.core.errors import InputError
-from tm2rnn.core.graphs import leading_to
+from tm2rnn.core.graphs import equivalence_classes, leading_to
 from tm2rnn.core.inputs import BOUNDARY, Word
 from tm2rnn.core.names import cite
-from tm2rnn.frontends.automata.minimizing import equivalence_classes
 from tm2rnn.runtime.state_graph import State, StateGraph
 
 Ints: TypeAlias = NDArray[np.int64]

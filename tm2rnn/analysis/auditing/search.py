@@ -14,13 +14,13 @@ from itertools import product
 
 import numpy as np
 
+from tm2rnn.analysis.answering.long_strings import MemberSampler, bands_of, sample_strings
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.auditing.reference import Ints
 from tm2rnn.analysis.auditing.trial import Mistake, Runs, String, Trial
-from tm2rnn.analysis.comparison.search.long_strings import MemberSampler, bands_of, sample_strings
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
 from tm2rnn.analysis.driving import Floats
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.core import limits
+from tm2rnn.core.seeded_random import SeededRandom
 
 CLEAR = 1e-3
 """A mistake by less than this may vanish when the same sums are taken in another order."""
@@ -199,8 +199,7 @@ class Search:
         alphabet, before = self._reference.alphabet, self._sampler.steps_taken
         words = sample_strings([self._sampler], lengths, alphabet, self._seeded, True)
         self._trial.effort.spend(300 + 5 * (self._sampler.steps_taken - before))
-        number = {token: at for at, token in enumerate(alphabet)}
-        return [tuple(map(number.__getitem__, word)) for word in words]
+        return list(map(self._trial.numbered, words))
 
     @cached_property
     def _sampler(self) -> MemberSampler:

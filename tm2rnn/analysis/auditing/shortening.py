@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from tm2rnn.analysis.answering.long_strings import shrunk
 from tm2rnn.analysis.auditing.search import Search
 from tm2rnn.analysis.auditing.trial import String, Trial
-from tm2rnn.analysis.comparison.search.long_strings import shrunk
 
 _TOKENS_PER_BATCH = 60_000
 _BEAMS, _BEAM_WIDTH, _DEEPEST_BEAM = 4, 400, 80
@@ -36,10 +36,10 @@ def shorten(search: Search, trial: Trial) -> None:
 def _cuts(search: Search, trial: Trial) -> Iterator[String]:
     """The string without one stretch, or without two of a size, as nested languages need."""
     string, random = search.string or (), search.random
-    size, number = len(string), {x: at for at, x in enumerate(trial.reference.alphabet)}
+    size = len(string)
     room = max(_TOKENS_PER_BATCH // (size if trial.reference.is_finite else 20 * size), 20)
     for word, _ in zip(shrunk(trial.spelt(string)), range(room), strict=False):
-        yield from [tuple(map(number.__getitem__, word))] * (len(word) < size)
+        yield from [trial.numbered(word)] * (len(word) < size)
     yield from (string[2**power :] for power in range(size.bit_length()))
     if size * size // 2 <= room:
         yield from (string[:x] + string[y:] for y in range(1, size + 1) for x in range(y))

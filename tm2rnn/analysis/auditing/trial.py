@@ -1,6 +1,7 @@
 """Runs a model beside its reference on many strings at once, and measures each margin."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -157,6 +158,13 @@ class Trial:
 
     def spelt(self, string: String) -> Word:
         return tuple(self.reference.alphabet[token] for token in string)
+
+    def numbered(self, word: Word) -> String:
+        return tuple(map(self._numbers.__getitem__, word))
+
+    @cached_property
+    def _numbers(self) -> dict[str, int]:
+        return {token: at for at, token in enumerate(self.reference.alphabet)}
 
     def own_outputs(self, string: String) -> Floats:
         """From one call of the layers on this string alone, as a user would make it."""

@@ -2,5 +2,5 @@
 
 `api` hands each network to a comparer: `by_weights` for distributions, or `by_behaviour` for
 verdicts and outputs, which `planning` sets up. That comparer chooses strings with `search/`, and
-gets each network's answers from `evaluators/`.
+gets each network's answers from `analysis/answering/`.
 """

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeAlias, Unpack
 
+from tm2rnn.analysis.answering.traits import traits_of
 from tm2rnn.analysis.comparison.by_weights import WeightComparer
 from tm2rnn.analysis.comparison.options import CompareOptions
 from tm2rnn.analysis.comparison.planning import plan_comparison
 from tm2rnn.analysis.comparison.rows import CompareResult, Comparison, On
 from tm2rnn.analysis.comparison.search.domain import Inputs
 from tm2rnn.analysis.comparison.spreadsheet import csv_output, format_csv
-from tm2rnn.analysis.comparison.traits import traits_of
 from tm2rnn.core import limits
 from tm2rnn.core.errors import Error, InputError
 from tm2rnn.core.files import PathLike, note_input, remembering_inputs

@@ -4,15 +4,15 @@ from dataclasses import replace
 from functools import cache
 from itertools import chain, count
 
-from tm2rnn.analysis.comparison.alphabets import default_alphabet, known_tokens, non_digit_blank
-from tm2rnn.analysis.comparison.answers import Question
+from tm2rnn.analysis.answering.alphabets import default_alphabet, known_tokens, non_digit_blank
+from tm2rnn.analysis.answering.answers import Question
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
+from tm2rnn.analysis.answering.traits import has_output, traits_of
 from tm2rnn.analysis.comparison.by_states import Walker, compare_states
 from tm2rnn.analysis.comparison.options import CompareOptions
 from tm2rnn.analysis.comparison.rows import CompareResult, Comparison
 from tm2rnn.analysis.comparison.search.by_strings import ExhaustiveComparer
 from tm2rnn.analysis.comparison.search.domain import Domain
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
-from tm2rnn.analysis.comparison.traits import has_output, traits_of
 from tm2rnn.compiler.api import compile
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.names import cite, listing

@@ -16,11 +16,11 @@ from typing import NamedTuple, TypeAlias
 
 from networkx.utils import UnionFind
 
-from tm2rnn.analysis.comparison.answers import NoAnswer
+from tm2rnn.analysis.answering.answers import NoAnswer
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.comparison.findings import Findings
 from tm2rnn.analysis.comparison.rows import Comparison
 from tm2rnn.analysis.comparison.search_limits import SearchLimits
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
 from tm2rnn.core.inputs import Word
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.progress import Progress

@@ -1,8 +1,8 @@
 """Compares networks as distributions over strings."""
 
 from tm2rnn.analysis.comparison.rows import CompareResult, Comparison
+from tm2rnn.analysis.comparison.search.differing_weights import TOLERANCE_BITS, first_difference
 from tm2rnn.analysis.comparison.search_limits import SearchLimits
-from tm2rnn.analysis.weighted.differing import TOLERANCE_BITS, first_difference
 from tm2rnn.compiler.api import compile
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
@@ -13,7 +13,7 @@ from tm2rnn.ir.spec import Spec
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.scoring.prefixes import as_floats
 from tm2rnn.runtime.scoring.softmax import to_float
-from tm2rnn.runtime.scoring.states import WHAT_GIVES_WEIGHTS, Budget, StateGraph
+from tm2rnn.runtime.scoring.states import WHAT_GIVES_WEIGHTS, PrefixBudget, WeightedGraph
 
 
 class WeightComparer:
@@ -23,8 +23,8 @@ class WeightComparer:
 
     def compare(self, target: Spec | Network, report: Progress) -> Comparison:
         other, max_length = _weighted_network(target), self._bounds.max_length
-        budget = Budget(self._bounds.max_prefixes)
-        graphs = StateGraph(self._reference, budget), StateGraph(other, budget)
+        budget = PrefixBudget(self._bounds.max_prefixes)
+        graphs = WeightedGraph(self._reference, budget), WeightedGraph(other, budget)
         longest = limits.DEFAULT_SEARCH_LENGTH if max_length is None else max_length
         outcome = first_difference(graphs, longest, report)
         if outcome.difference:

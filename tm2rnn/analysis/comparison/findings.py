@@ -5,9 +5,9 @@ from itertools import islice
 from math import inf
 from typing import NamedTuple
 
-from tm2rnn.analysis.comparison.answers import Answer, NoAnswer
+from tm2rnn.analysis.answering.answers import Answer, NoAnswer
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.comparison.rows import Comparison, LoopsOn, Reported, Verdict
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
 from tm2rnn.core.inputs import Word, join_symbols
 from tm2rnn.core.names import in_quotes
 from tm2rnn.runtime.api import run

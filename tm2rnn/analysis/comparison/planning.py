@@ -4,13 +4,13 @@ A *decider* answers yes or no, and what it leaves on its tape means nothing. A *
 result there. A machine need not say which it is, so the reference is first run on short strings.
 """
 
-from tm2rnn.analysis.comparison.answers import Aspect, NoAnswer, Question
+from tm2rnn.analysis.answering.answers import Aspect, NoAnswer, Question
+from tm2rnn.analysis.answering.machine_runner import AmbiguousOutput
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator, require_aspect
+from tm2rnn.analysis.answering.traits import declares_output, has_output, output_store, traits_of
 from tm2rnn.analysis.comparison.by_behaviour import BehaviourComparer
-from tm2rnn.analysis.comparison.evaluators.machine_runner import AmbiguousOutput
 from tm2rnn.analysis.comparison.options import CompareOptions
 from tm2rnn.analysis.comparison.search.domain import choose_domain
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator, require_aspect
-from tm2rnn.analysis.comparison.traits import declares_output, has_output, output_store, traits_of
 from tm2rnn.compiler.api import compile
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import Word

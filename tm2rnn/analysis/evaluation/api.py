@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any, SupportsFloat
 
-from tm2rnn.analysis.comparison.alphabets import non_digit_blank
+from tm2rnn.analysis.answering.alphabets import non_digit_blank
 from tm2rnn.analysis.evaluation.grading import Grade, Grader
 from tm2rnn.analysis.evaluation.models import calling
 from tm2rnn.analysis.evaluation.results import EvaluationResult, summarise

@@ -7,7 +7,8 @@ so different solutions give different strings.
 from collections import Counter
 from collections.abc import Iterator
 
-from tm2rnn.analysis.members.finders import Finder, Search, SeededRandom
+from tm2rnn.analysis.members.finders import Finder, Search
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.specs.language import Language
 
 

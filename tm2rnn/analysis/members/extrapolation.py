@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import chain, combinations, groupby
 
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.core.inputs import Word
+from tm2rnn.core.seeded_random import SeededRandom
 
 
 class Extrapolation:

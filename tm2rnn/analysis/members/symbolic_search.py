@@ -17,10 +17,11 @@ from operator import call
 from typing import Literal, NamedTuple, TypeAlias, cast
 
 from tm2rnn.analysis.members.extrapolation import Extrapolation
-from tm2rnn.analysis.members.finders import TICK, Finder, Search, SeededRandom, Undecided
+from tm2rnn.analysis.members.finders import TICK, Finder, Search, Undecided
 from tm2rnn.analysis.members.stores import Observation, StoreCodec, Stores, Update
 from tm2rnn.core.graphs import leading_to
 from tm2rnn.core.inputs import Word
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.specs.interpreters.rules import rules_by_state
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Rule

@@ -11,12 +11,13 @@ from math import exp
 from operator import call
 from typing import NamedTuple, TypeAlias
 
-from tm2rnn.analysis.members.finders import TICK, Finder, Search, SeededRandom
+from tm2rnn.analysis.members.finders import TICK, Finder, Search
 from tm2rnn.analysis.members.pushdown import PushdownAbstraction
 from tm2rnn.analysis.members.size_abstraction import size_abstractions
 from tm2rnn.analysis.members.stores import Observation, StoreCodec, Stores, Update
 from tm2rnn.analysis.members.transitions import State, transition_system
 from tm2rnn.core.graphs import reachable
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.specs.interpreters.rules import rules_by_state
 from tm2rnn.specs.parts import Rule
 from tm2rnn.specs.realtime import Realtime

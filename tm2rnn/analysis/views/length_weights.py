@@ -20,7 +20,7 @@ from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.prepare import overflow_of
 from tm2rnn.runtime.progress import Progress
-from tm2rnn.runtime.scoring.states import Budget, StateGraph, WeightedState
+from tm2rnn.runtime.scoring.states import PrefixBudget, WeightedGraph, WeightedState
 
 _WIDEST_LEVEL = 300
 _LEAST_LENGTH = 12
@@ -52,7 +52,7 @@ class Weighed(NamedTuple):
 def weigh_lengths(network: Network, max_length: int | None, report: Progress) -> Weighed:
     last = limits.DEFAULT_SAMPLE_LENGTH if max_length is None else max_length
     require_natural(last, "the greatest length")
-    graph = StateGraph(network, Budget(limits.DEFAULT_PREFIXES))
+    graph = WeightedGraph(network, PrefixBudget(limits.DEFAULT_PREFIXES))
     overflow = overflow_of(network)
     if overflow.evaluate(graph.start.hidden):
         raise NetworkError(f"network {cite(network.name)} overflows before it reads a token")
@@ -86,7 +86,7 @@ def weigh_lengths(network: Network, max_length: int | None, report: Progress) ->
         is_whole &= len(ranked) <= _WIDEST_LEVEL
 
 
-def _next_level(graph: StateGraph, level: _Level) -> _Level:
+def _next_level(graph: WeightedGraph, level: _Level) -> _Level:
     following: _Level = {}
     for state, (total, heaviest) in level.items():
         graph.budget.visit(work=graph.end)

@@ -20,7 +20,7 @@ from tm2rnn.runtime.prepare import can_hold
 from tm2rnn.runtime.progress import Progress, reporting_interruption
 from tm2rnn.runtime.scoring.prefixes import Threshold, as_floats
 from tm2rnn.runtime.scoring.softmax import to_float
-from tm2rnn.runtime.scoring.states import Budget, StateGraph, notes_on
+from tm2rnn.runtime.scoring.states import PrefixBudget, WeightedGraph, notes_on
 from tm2rnn.specs.program import Program
 from tm2rnn.specs.rows import Row
 
@@ -128,7 +128,7 @@ def _search(
     network: Network, options: SearchOptions, likely_length: int | None, progress: Progress | None
 ) -> BestResult:
     """Exact search starts from a string of the likely length, if one is given."""
-    graph = StateGraph(network, Budget(options.max_prefixes, progress))
+    graph = WeightedGraph(network, PrefixBudget(options.max_prefixes, progress))
     threshold = None if options.threshold is None else Threshold(options.threshold)
     search = Search(graph, threshold, options.length, options.max_length)
     sampler = Sampler(graph, options.seed)

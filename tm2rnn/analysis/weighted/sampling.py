@@ -7,7 +7,7 @@ from tm2rnn.core import limits
 from tm2rnn.core.display import Tabulated
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.progress import Progress, counting
-from tm2rnn.runtime.scoring.states import Budget, StateGraph, WeightedState, notes_on
+from tm2rnn.runtime.scoring.states import PrefixBudget, WeightedGraph, WeightedState, notes_on
 
 _WORK_PER_TOKEN = 10
 _WORK_BETWEEN_RESETS = 30_000_000
@@ -34,11 +34,11 @@ def draw_samples(
     return SampleResult(strings, sampler.cut_off, notes_on(network))
 
 
-class ForgetfulGraph(StateGraph):
+class ForgetfulGraph(WeightedGraph):
     """A graph with no limit on work. It resets itself now and then, to bound its memory."""
 
     def __init__(self, network: Network) -> None:
-        super().__init__(network, Budget(limits.UNBOUNDED))
+        super().__init__(network, PrefixBudget(limits.UNBOUNDED))
 
     def reset(self) -> None:
         super().reset()
@@ -51,7 +51,7 @@ class ForgetfulGraph(StateGraph):
 
 
 class Sampler:
-    def __init__(self, graph: StateGraph, seed: int) -> None:
+    def __init__(self, graph: WeightedGraph, seed: int) -> None:
         self._graph = graph
         self._random = Random(seed)
         self.drawn = self.cut_off = self.longest = 0

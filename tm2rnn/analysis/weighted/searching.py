@@ -6,7 +6,7 @@ from itertools import count
 
 from tm2rnn.analysis.weighted.sampling import Sampler
 from tm2rnn.runtime.scoring.prefixes import Prefix, Threshold, comes_before, compare
-from tm2rnn.runtime.scoring.states import StateGraph, WeightedState
+from tm2rnn.runtime.scoring.states import WeightedGraph, WeightedState
 
 _SEEDING_WIDTH = 4
 _MAX_TIES = 100
@@ -29,7 +29,7 @@ class Search:
     """
 
     def __init__(
-        self, graph: StateGraph, threshold: Threshold | None, length: int | None, max_length: int
+        self, graph: WeightedGraph, threshold: Threshold | None, length: int | None, max_length: int
     ) -> None:
         self.graph = graph
         self._threshold = threshold

@@ -9,7 +9,7 @@ from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.scoring.prefixes import Threshold, compare
 from tm2rnn.runtime.scoring.softmax import ONE
-from tm2rnn.runtime.scoring.states import Budget, StateGraph
+from tm2rnn.runtime.scoring.states import PrefixBudget, WeightedGraph
 from tm2rnn.runtime.scoring.strings import score_strings
 
 # Far more than the error of a scored log weight, whether relative or absolute.
@@ -27,7 +27,7 @@ def beats(network: Network, string: Sequence[str], threshold: Rational) -> bool 
     log_threshold = log_of(threshold)
     if not math.isclose(scored.log_weight, log_threshold, rel_tol=_MARGIN, abs_tol=_MARGIN):
         return scored.log_weight > log_threshold
-    graph = StateGraph(network, Budget(limits.UNBOUNDED))
+    graph = WeightedGraph(network, PrefixBudget(limits.UNBOUNDED))
     weighed = graph.weigh(map(network.columns.__getitem__, string))
     sign = compare(weighed, Threshold(threshold), graph.budget)
     return None if sign is None else sign > 0

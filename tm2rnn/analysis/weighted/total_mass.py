@@ -15,7 +15,7 @@ from tm2rnn.core.exact import ZERO
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.progress import Progress, counting
 from tm2rnn.runtime.scoring.softmax import BITS, ONE, STEP_ERROR, exp_fixed
-from tm2rnn.runtime.scoring.states import Budget, StateGraph, WeightedState, notes_on
+from tm2rnn.runtime.scoring.states import PrefixBudget, WeightedGraph, WeightedState, notes_on
 
 _WIDEST_LEVEL = 1_000
 _NEGLIGIBLE = ONE >> 64
@@ -34,7 +34,7 @@ class MassResult(Tabulated):
 def bound_mass(
     network: Network, max_length: int, max_prefixes: int, progress: Progress | None
 ) -> MassResult:
-    graph = StateGraph(network, Budget(max_prefixes))
+    graph = WeightedGraph(network, PrefixBudget(max_prefixes))
     level = {graph.start: ONE}
     lower, length = _mass_ending(level), 0
     with counting(progress, "lengths") as report:
@@ -53,7 +53,9 @@ def _mass_ending(level: Mapping[WeightedState, int]) -> int:
     return sum(mass * state.softmax.least_probs[-1] for state, mass in level.items()) >> BITS
 
 
-def _next_level(graph: StateGraph, level: Mapping[WeightedState, int]) -> dict[WeightedState, int]:
+def _next_level(
+    graph: WeightedGraph, level: Mapping[WeightedState, int]
+) -> dict[WeightedState, int]:
     """The mass of the prefixes that reach each state. Dropping light ones only loosens a bound."""
     following: dict[WeightedState, int] = {}
     for state, mass in level.items():
@@ -65,7 +67,7 @@ def _next_level(graph: StateGraph, level: Mapping[WeightedState, int]) -> dict[W
     return dict(nlargest(_WIDEST_LEVEL, following.items(), key=lambda item: item[1]))
 
 
-def _prob_of_never_ending(graph: StateGraph, state: WeightedState) -> int:
+def _prob_of_never_ending(graph: WeightedGraph, state: WeightedState) -> int:
     """A lower bound, which is 0 unless the state moves along a straight line whatever it reads.
 
     On the line h + k d, let some token's logit exceed that of `$` by gap + k * growth. Then the

@@ -1,11 +1,11 @@
 """`export`."""
 
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 import tm2rnn
 from tm2rnn.cli import options
 from tm2rnn.cli.loading import Loader, takes_specs
-from tm2rnn.cli.options import REQUIRED, FloatName, Level, one_input, option
+from tm2rnn.cli.options import REQUIRED, Cell, FloatName, Level, one_input, option
 from tm2rnn.cli.output import note, report
 from tm2rnn.core.limits import DEFAULT_CELLS, PROOF_SECONDS
 from tm2rnn.core.names import counted, printable
@@ -13,8 +13,6 @@ from tm2rnn.core.stores import StoreKind
 
 if TYPE_CHECKING:
     from tm2rnn.cli.loading import Loaded
-
-Cell: TypeAlias = Literal["relu", "tanh", "lstm", "gru"]
 
 
 @takes_specs

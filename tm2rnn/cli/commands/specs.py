@@ -4,7 +4,7 @@ import tm2rnn
 from tm2rnn.cli import options
 from tm2rnn.cli.loading import Loader, takes_specs
 from tm2rnn.cli.options import option
-from tm2rnn.cli.output import report
+from tm2rnn.cli.output import aligned, report
 from tm2rnn.core.names import printable
 
 
@@ -26,6 +26,5 @@ def convert(
 def samples(as_json: bool = options.JSON) -> None:
     """List the specs that ship with tm2rnn."""
     result = tm2rnn.list_samples()
-    width = max(len(each.name) for each in result.samples)
-    lines = (f"sample:{x.name:<{width}}  {x.kind:<8}  {x.description}" for x in result.samples)
-    report(result, lines, as_json)
+    rows = [(f"sample:{each.name}", each.kind, each.description) for each in result.samples]
+    report(result, aligned(rows, left_aligned=3), as_json)

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from rich.cells import cell_len
-
+from tm2rnn.cli.output import aligned
 from tm2rnn.core.names import counted, printable
 from tm2rnn.experiments.entropy.results import NATS_A_BIT, EntropyResult, Excess, TaskEntropy
 
@@ -18,13 +17,13 @@ def entropy_lines(result: EntropyResult, nats: bool) -> Iterator[str]:
     header = ["name", "task", "per", "bound", "learner", "95% interval", "spread", "counts"]
     header += ["unknown", "true", "gap"] if known else ["unknown"]
     rows = [header, *(row[: len(header)] for task in result.tasks for row in _rows(task, scale))]
-    yield from _aligned(rows, left_aligned=3)
+    yield from aligned(rows, left_aligned=3)
     for task in known:
         yield (
             f"\n{printable(task.name)}: excess {unit} a string, for an {task.cell} of width "
             f"{task.width:,} trained up to length {task.longest_trained:,}"
         )
-        yield from _aligned(list(_bands(task, scale)), left_aligned=1)
+        yield from aligned(list(_bands(task, scale)), left_aligned=1)
 
 
 def _rows(task: TaskEntropy, scale: float) -> list[list[str]]:
@@ -72,13 +71,3 @@ def _mean(band: Sequence[Excess], scale: float) -> str:
     if len(totals) < len(band):
         return "overflow"
     return _number(sum(totals) / sum(each.strings for each in band) * scale)
-
-
-def _aligned(rows: Sequence[Sequence[str]], left_aligned: int) -> Iterator[str]:
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-        yield "  ".join(
-            cell + gap if at < left_aligned else gap + cell
-            for at, (cell, gap) in enumerate(zip(row, gaps, strict=True))
-        ).rstrip()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from tm2rnn.cli.output import aligned
 from tm2rnn.core.names import printable
 from tm2rnn.experiments.benchmark_sets.scores import GradeResult
 
@@ -19,8 +20,7 @@ def grade_lines(result: GradeResult) -> Iterator[str]:
     rows = list(map(vars, result.levels))
     keys = [key for key in (rows[0] if rows else ()) if any(x[key] is not None for x in rows)]
     columns = [[_TITLES.get(key, key), *(_cell(row[key]) for row in rows)] for key in keys]
-    widths = [max(map(len, column)) for column in columns]
-    yield from ("  ".join(map(str.rjust, row, widths)) for row in zip(*columns, strict=True))
+    yield from aligned(list(zip(*columns, strict=True)), left_aligned=0)
     wrong = [f"{x.instance} is wrong: {x.reason}" for x in result.instances if x.verdict == "wrong"]
     yield from map(printable, wrong[:WRONG_ANSWERS_SHOWN])
 

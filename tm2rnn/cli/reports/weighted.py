@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tm2rnn.analysis.weighted.best_string import BestResult
 from tm2rnn.analysis.weighted.per_token import TokenScore
 from tm2rnn.analysis.weighted.scores import ScoreResult
-from tm2rnn.cli.output import note, report
+from tm2rnn.cli.output import aligned, note, report
 from tm2rnn.core.inputs import BOUNDARY
 from tm2rnn.core.names import counted, in_quotes, printable, spell
 from tm2rnn.runtime.scoring.states import UNIFORM
@@ -71,10 +71,7 @@ def _positions(positions: Sequence[TokenScore]) -> Iterator[str]:
         )
 
     rows = list(map(cells, positions))
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        padded = (cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width)
-        yield f"  {'  '.join(padded)}".rstrip()
+    yield from (f"  {line}" for line in aligned(rows, left_aligned=len(rows[0])))
 
 
 def _against_labels(result: ScoreResult, mismatches: int) -> Iterator[str]:

@@ -39,7 +39,7 @@ def attempt(task: Callable[[], object]) -> tuple[object, Exception | None]:
         return None, error
 
 
-def result_of(attempted: tuple[object, Exception | None]) -> Any:
+def unwrapped(attempted: tuple[object, Exception | None]) -> Any:
     result, error = attempted
     if error:
         raise error

@@ -21,7 +21,7 @@ from tm2rnn.core.workers.base import (
     Result,
     WorkerLost,
     attempt,
-    result_of,
+    unwrapped,
 )
 
 _SECONDS_TO_CONNECT = 4
@@ -86,7 +86,7 @@ class Cluster:
             nonlocal future
             while (outcome := self._outcome(future)) is None:
                 future = self._send(payload)
-            return result_of(outcome)
+            return unwrapped(outcome)
 
         return pending
 

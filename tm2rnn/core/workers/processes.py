@@ -24,7 +24,7 @@ from tm2rnn.core.workers.base import (
     Result,
     WorkerLost,
     attempt,
-    result_of,
+    unwrapped,
 )
 
 # The jobs share the cores between them, and a sum of floats must not depend on how many there are.
@@ -88,7 +88,7 @@ class _Worker:
             reply = pickle.load(self._replies)
         except _PIPE_CLOSED:
             raise WorkerLost(f"its worker {_describe_ending(self.process.wait())}") from None
-        return cast(Result, result_of(pickle.loads(reply)))
+        return cast(Result, unwrapped(pickle.loads(reply)))
 
     def stop(self) -> None:
         with suppress(OSError):  # Part of a task may be left to flush, with nobody to read it.

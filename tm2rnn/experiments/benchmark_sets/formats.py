@@ -11,7 +11,7 @@ import msgspec
 
 from tm2rnn.compiler.programs import Form
 from tm2rnn.core.errors import InputError
-from tm2rnn.core.versioned_files import version_in
+from tm2rnn.core.versioned_files import too_new, version_in
 from tm2rnn.experiments.reductions import folder
 from tm2rnn.experiments.reductions.instance import HaltingQuestion, Question
 
@@ -126,11 +126,7 @@ def decode(kind: type[Record], text: str | bytes, where: str) -> Record:
     if (version := version_in(text, name)) is None:
         raise InputError(f"{where} is damaged, or is not in the format '{name}'")
     if version > kind.latest:
-        raise InputError(
-            f"{where} is in version {version} of its format, "
-            f"and this tm2rnn reads up to {kind.latest}",
-            hint="upgrade tm2rnn",
-        )
+        raise too_new(where, version, kind.latest)
     try:
         return msgspec.json.decode(text, type=kind)
     except (ValueError, msgspec.DecodeError) as error:

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import cycle, islice
 
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.core.inputs import Word
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.datasets.sources import Labelled
 from tm2rnn.experiments.datasets.splits import Quota
 

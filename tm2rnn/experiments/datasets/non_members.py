@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.core.inputs import Word
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.datasets.sources import Source
 from tm2rnn.experiments.datasets.string_pool import StringPool
 

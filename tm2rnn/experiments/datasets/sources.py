@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from typing import Literal, TypeAlias, cast
 
-from tm2rnn.analysis.comparison.alphabets import default_alphabet
+from tm2rnn.analysis.answering.alphabets import default_alphabet
 from tm2rnn.analysis.members.blocks import BlockFinder
-from tm2rnn.analysis.members.finders import Finder, Search, SeededRandom
+from tm2rnn.analysis.members.finders import Finder, Search
 from tm2rnn.analysis.members.symbolic_search import SymbolicSearch
 from tm2rnn.analysis.members.walks import Walker
 from tm2rnn.analysis.weighted.labels import STRINGS
@@ -17,6 +17,7 @@ from tm2rnn.core.configuration import Contents, TapeContents, without_trailing
 from tm2rnn.core.errors import InputError, NetworkError
 from tm2rnn.core.inputs import BOUNDARY, Input, Word, describe_input, join_symbols
 from tm2rnn.core.names import cite, spell, unused_name
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.datasets import folder
 from tm2rnn.experiments.datasets.folder import LABELS, NEXT_SYMBOLS, OUTPUTS, Lines
 from tm2rnn.experiments.datasets.predictions import PredictionChecker, check_language_member
@@ -273,7 +274,8 @@ class MachineSource(Source):
 
     def _require_only_output(self, output: str, word: Word, final: Mapping[str, Contents]) -> None:
         for store in self._machine.stores:
-            if store.name != output and _held(store, final[store.name]):
+            is_other = store.name not in (output, *self._machine.helper_stores)
+            if is_other and _held(store, final[store.name]):
                 raise InputError(
                     f"{cite(self.name)} has no 'output' line, and on "
                     f"{describe_input(self._text(word), 0)} its result could be in {cite(output)} "

@@ -5,10 +5,11 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tm2rnn.analysis.members.finders import TICK, Finder, Search, SeededRandom, Undecided
+from tm2rnn.analysis.members.finders import TICK, Finder, Search, Undecided
 from tm2rnn.core import limits
 from tm2rnn.core.budget import Budget
 from tm2rnn.core.inputs import Word
+from tm2rnn.core.seeded_random import SeededRandom
 
 _STEPS_PER_SYMBOL, _LEAST_STEPS = 24, 1_000
 _RESERVE_DIVISOR = 4

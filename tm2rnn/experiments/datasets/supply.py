@@ -3,10 +3,10 @@
 from collections.abc import Callable, Container, Iterator, Sequence
 from itertools import groupby, pairwise
 
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import Word
 from tm2rnn.core.names import cite
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.datasets.non_members import MAX_LENGTH_CHANGE
 from tm2rnn.experiments.datasets.sources import Source
 from tm2rnn.experiments.datasets.splits import LABEL_NAMES

@@ -6,13 +6,13 @@ from functools import partial
 
 from tm2rnn.analysis.members.blocks import BlockFinder
 from tm2rnn.analysis.members.extrapolation import Extrapolation
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.analysis.members.walks import Walker
 from tm2rnn.analysis.weighted.api import mass, score
 from tm2rnn.analysis.weighted.sampling import ForgetfulGraph, Sampler
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import Word
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.datasets.string_pool import StringPool
 from tm2rnn.experiments.entropy.tasks import MIN_TRAIN, GroundTruth, Split, Task, TaskExample
 from tm2rnn.ir.network.model import Network

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from statistics import median_low
 from typing import NamedTuple, TypeAlias
 
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import Word
 from tm2rnn.core.names import counted
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.entropy.settings import Kind
 
 HELD_OUT = 10

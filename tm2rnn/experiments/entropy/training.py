@@ -9,9 +9,9 @@ from typing import TypeVar
 
 import torch
 
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.memory import within_memory
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.experiments.entropy.encoding import Encoded
 from tm2rnn.experiments.entropy.learner import Learner
 from tm2rnn.experiments.entropy.results import TrainingRun

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Literal, TypeAlias, cast
 
-from tm2rnn.analysis.comparison.alphabets import default_alphabet
+from tm2rnn.analysis.answering.alphabets import default_alphabet
 from tm2rnn.compiler.api import compile
 from tm2rnn.compiler.lowering.program_to_circuit import DEFAULT_GAP
 from tm2rnn.compiler.programs import Form, program_network

@@ -6,10 +6,9 @@ rows that are safe in floating point. If HiGHS fails, the exact search gets the 
 """
 
 import time
-from numbers import Real
 from typing import NamedTuple
 
-from tm2rnn.core.errors import InputError
+from tm2rnn.core.inputs import require_seconds
 from tm2rnn.core.names import cite
 from tm2rnn.experiments.reductions.exact_search import ExactSearch
 from tm2rnn.experiments.reductions.float_search import ask_highs, in_small_numbers, is_safe
@@ -30,8 +29,7 @@ class Solution(NamedTuple):
 
 
 def deadline_after(seconds: float) -> float:
-    if isinstance(seconds, bool) or not isinstance(seconds, Real) or not seconds >= 0:
-        raise InputError(f"the time limit must be 0 or more seconds, not {seconds!r}")
+    require_seconds(seconds)
     return time.monotonic() + seconds
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.floats import FloatType, float_type
 from tm2rnn.core.names import cite, listing
-from tm2rnn.frontends.trained.array_files import Arrays
+from tm2rnn.frontends.array_files import Arrays
 from tm2rnn.ir.network.export_format import READOUT, probe_layer
 from tm2rnn.ir.trained import Array, Linear, RecurrentLayer
 

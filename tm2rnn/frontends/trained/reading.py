@@ -14,7 +14,7 @@ from tm2rnn.core.files import ending_of
 from tm2rnn.core.inputs import BOUNDARY, InputLike, Word, listed_symbols, require_one_of
 from tm2rnn.core.names import cite, counted, listing, printable
 from tm2rnn.core.torch_modules import is_from_to_torch
-from tm2rnn.frontends.trained.array_files import (
+from tm2rnn.frontends.array_files import (
     Arrays,
     arrays_of,
     read_bytes,

@@ -58,11 +58,6 @@ class StoreLayout(Generic[Key]):
         halves = self.encoding.length_parts.values()
         return [total(self.numbers[part] for part in parts) for parts in halves]
 
-    def numbers_of(self, contents: Contents) -> list[Rational]:
-        """The values that `numbers` take, in their order, when the store holds these contents."""
-        encoded = self.encoding.encode(contents)
-        return [encoded[part] for part in self.numbers]
-
     def decode(self, values: Vector[Key]) -> Contents | Invalid:
         numbers = {part: form.evaluate(values) for part, form in self.numbers.items()}
         return self.encoding.decode(numbers)

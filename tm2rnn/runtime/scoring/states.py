@@ -4,16 +4,16 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from tm2rnn.core.affine import Vector
-from tm2rnn.core.budget import Budget as WorkBudget, BudgetExceeded
+from tm2rnn.core.budget import Budget, BudgetExceeded
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.exact import as_key, size_in_bits
 from tm2rnn.core.inputs import join_symbols
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
-from tm2rnn.runtime import state_graph
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.scoring.prefixes import Prefix
 from tm2rnn.runtime.scoring.softmax import Softmax
+from tm2rnn.runtime.state_graph import State, StateGraph
 
 WHAT_GIVES_WEIGHTS = "use a 'language', a 'realtime' with 'predict', or a 'network' with 'logit'"
 UNIFORM = "predicts nothing, so every token and the end are equally likely"
@@ -27,7 +27,7 @@ def notes_on(network: Network) -> list[str]:
     return [] if network.signature.has_weights else [f"{cite(network.name)} {UNIFORM}"]
 
 
-class Budget(WorkBudget):
+class PrefixBudget(Budget):
     """A number of prefixes to visit, and an amount of work in proportion to that number."""
 
     def __init__(self, prefixes: int, report: Progress | None = None) -> None:
@@ -45,20 +45,20 @@ class Budget(WorkBudget):
 
 
 @dataclass(eq=False, slots=True)
-class WeightedState(state_graph.State):
+class WeightedState(State):
     sums: Vector[int]
     """W h + b, kept because a search extends a state by one token at a time."""
     softmax: Softmax
     edge_work: int
 
 
-class StateGraph(state_graph.StateGraph[WeightedState]):
+class WeightedGraph(StateGraph[WeightedState]):
     """The read-outs are the logits. Each new edge is charged to the budget.
 
     The charge counts every row with a bias as well as the rows that the step touches.
     """
 
-    def __init__(self, network: Network, budget: Budget) -> None:
+    def __init__(self, network: Network, budget: PrefixBudget) -> None:
         if network.signature.is_machine:
             raise InputError(
                 f"{cite(network.name)} is a machine, which gives strings no weights",

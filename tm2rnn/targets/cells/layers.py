@@ -1,4 +1,4 @@
-"""A network as the arrays of a stock layer. A new kind of cell is one record in `SATURATING`."""
+"""A network as the arrays of a stock layer."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -39,10 +39,7 @@ class Unit:
 def find_units(network: Network) -> dict[int, Unit]:
     """W, U and b must be binary fractions."""
     weights = network.weights
-    by_token: list[dict[int, Rational]] = [{} for _ in weights.drives]
-    for token, column in enumerate(weights.tokens):
-        for neuron, weight in column.items():
-            by_token[neuron][token] = weight
+    by_token = weights.tokens_by_neuron(network.columns)
     ramps = _ramps(network, by_token)
 
     def unit(neuron: int) -> Unit:
@@ -67,7 +64,7 @@ def over_units(form: Affine[int], units: Mapping[int, Unit]) -> Affine[int]:
     return Affine({at: weight for at, weight in form.terms.items() if at in units}, form.constant)
 
 
-def _ramps(network: Network, by_token: list[dict[int, Rational]]) -> set[int]:
+def _ramps(network: Network, by_token: list[dict[str, Rational]]) -> set[int]:
     initial = network.initial
     candidates = {
         at

@@ -17,7 +17,7 @@ from tm2rnn.core.drafts import try_lock
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.files import BINARY_ENDINGS, DECOMPRESSORS, PathLike, trying_to
 from tm2rnn.core.outputs import OutputFile, OutputKind, is_json_of, refuse_endings
-from tm2rnn.core.versioned_files import VersionHeader, describe_change, version_in
+from tm2rnn.core.versioned_files import VersionHeader, describe_change, too_new, version_in
 from tm2rnn.frontends.options import ReadOptions
 from tm2rnn.verify.campaigns.entries import Entry, digest_of
 from tm2rnn.verify.campaigns.records import Record
@@ -180,11 +180,7 @@ class ResultsFile:
         if version is None or not line.endswith(b"\n"):
             return InputError(f"{self._name} is not a campaign's results file", hint=_START_AFRESH)
         if version > VERSION:
-            return InputError(
-                f"{self._name} is in version {version} of the format, "
-                f"and this tm2rnn reads up to {VERSION}",
-                hint="upgrade tm2rnn",
-            )
+            return too_new(self._name, version, VERSION)
         try:
             stored = msgspec.json.decode(line, type=_Header).settings
         except _DECODING_ERRORS as error:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
-from numbers import Real
 from typing import Literal, NamedTuple, assert_never
 
 from tm2rnn.compiler.api import compile, require_bounds
@@ -12,6 +11,7 @@ from tm2rnn.compiler.lowering.to_network import lower_to_network
 from tm2rnn.core.display import Tabulated
 from tm2rnn.core.errors import InputError, Interrupted
 from tm2rnn.core.floats import FloatName, rounded_down
+from tm2rnn.core.inputs import require_seconds
 from tm2rnn.core.names import cite, printable
 from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.network.model import Network
@@ -115,8 +115,7 @@ def prove(
     `network` is a saved one to prove in place of a fresh compilation. After `time_limit` seconds
     the verdict is `undecided`. `progress` is called now and then with the cases found so far.
     """
-    if isinstance(time_limit, bool) or not isinstance(time_limit, Real) or not time_limit >= 0:
-        raise InputError(f"the time limit must be 0 or more seconds, not {time_limit!r}")
+    require_seconds(time_limit)
     spec, is_saved = require_spec(spec), network is not None
     deadline = _Deadline(time.monotonic(), float(time_limit))
     if not isinstance(spec, Provable):

@@ -5,21 +5,21 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 
-from tm2rnn.analysis.comparison.answers import Answer, NoAnswer
-from tm2rnn.analysis.comparison.findings import Findings
-from tm2rnn.analysis.comparison.rows import Comparison
-from tm2rnn.analysis.comparison.search.domain import Domain
-from tm2rnn.analysis.comparison.search.long_strings import (
+from tm2rnn.analysis.answering.answers import Answer, NoAnswer
+from tm2rnn.analysis.answering.long_strings import (
     MemberSampler,
     bands_of,
     sample_strings,
     shrunk,
 )
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
+from tm2rnn.analysis.comparison.findings import Findings
+from tm2rnn.analysis.comparison.rows import Comparison
+from tm2rnn.analysis.comparison.search.domain import Domain
 from tm2rnn.analysis.comparison.search_limits import SearchLimits
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
-from tm2rnn.analysis.members.finders import SeededRandom
 from tm2rnn.core import limits
 from tm2rnn.core.inputs import Word
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.runtime.progress import Progress
 
 _COST_PER_PASS = 10_000_000

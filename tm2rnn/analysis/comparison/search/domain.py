@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from itertools import count, groupby, product
 from typing import TypeAlias
 
-from tm2rnn.analysis.comparison.alphabets import (
+from tm2rnn.analysis.answering.alphabets import (
     BLANK,
     default_alphabet,
     with_common_blank,
 )
-from tm2rnn.analysis.comparison.answers import Question
+from tm2rnn.analysis.answering.answers import Question
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
+from tm2rnn.analysis.answering.traits import traits_of
 from tm2rnn.analysis.comparison.search_limits import SearchLimits
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
-from tm2rnn.analysis.comparison.traits import traits_of
 from tm2rnn.analysis.weighted.labels import (
     StringError,
     read_inputs,

@@ -14,10 +14,10 @@ import networkx as nx
 
 from tm2rnn.core import limits
 from tm2rnn.core.budget import Budget
+from tm2rnn.core.graphs import equivalence_classes
 from tm2rnn.core.inputs import Word
 from tm2rnn.frontends.automata.grammars.lalr import END, Reduction, Row
 from tm2rnn.frontends.automata.grammars.model import Grammar, Symbol
-from tm2rnn.frontends.automata.minimizing import equivalence_classes
 from tm2rnn.frontends.automata.pushdown import Move, Pushdown
 
 

@@ -79,9 +79,6 @@ class Encoding(ABC):
         return None
 
     @abstractmethod
-    def encode(self, contents: Contents) -> Mapping[Part, Rational]: ...
-
-    @abstractmethod
     def decode(self, numbers: Mapping[Part, Rational]) -> Contents | Invalid: ...
 
     @abstractmethod

@@ -39,9 +39,6 @@ class Positional(Encoding):
     def symbol_of(self) -> Mapping[int, str]:
         return {digit: symbol for symbol, digit in self.digit_of.items()}
 
-    def encode(self, contents: Contents) -> Mapping[Part, Rational]:
-        return {part: pack(each, self.digit_bits) for part, each in self._digits(contents).items()}
-
     def seed_values(self, seeds: Mapping[Key, Seed], given: Input) -> dict[Key, Rational]:
         digits = self._digits(self._holding(given))
 

@@ -118,7 +118,7 @@ class Tracked(Encoding):
         """A count is the sum of its tracks. No float could hold all of a long word."""
         return None if self.kind.has_symbols else total(numbers.values())
 
-    def encode(self, contents: Contents) -> Mapping[Part, Rational]:
+    def _encode(self, contents: Contents) -> Mapping[Part, Rational]:
         halves = self._halves(contents)
         return {name: Rational(halves[x.part].number(x)) for name, x in self.tracks.items()}
 
@@ -128,7 +128,7 @@ class Tracked(Encoding):
             return invalid
         is_tape = self.kind.has_head
         contents = TapeContents._make(halves) if is_tape else cast(Contents, halves[0])
-        for name, number in self.encode(contents).items():
+        for name, number in self._encode(contents).items():
             if numbers[name] != number:
                 track = self.tracks[name]
                 found = f"{abbreviate(numbers[name])} in the track {name}"

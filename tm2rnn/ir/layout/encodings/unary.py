@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import cast
 
 from tm2rnn.core.affine import Key
 from tm2rnn.core.configuration import Contents
@@ -15,9 +14,6 @@ from tm2rnn.ir.layout.encodings.base import Encoding, Invalid, Part, Seed
 @dataclass(frozen=True)
 class Unary(Encoding):
     parts = ("value",)
-
-    def encode(self, contents: Contents) -> Mapping[Part, Rational]:
-        return {"value": Rational(cast(int, contents))}
 
     def decode(self, numbers: Mapping[Part, Rational]) -> Contents | Invalid:
         count = numbers["value"]

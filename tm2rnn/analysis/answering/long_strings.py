@@ -10,13 +10,14 @@ from contextlib import suppress
 from itertools import accumulate, groupby, islice, pairwise
 from typing import assert_never
 
-from tm2rnn.analysis.comparison.string_evaluator import StringEvaluator
+from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.members.blocks import BlockFinder
 from tm2rnn.analysis.members.extrapolation import Extrapolation
-from tm2rnn.analysis.members.finders import TICK, Finder, SeededRandom, Undecided
+from tm2rnn.analysis.members.finders import TICK, Finder, Undecided
 from tm2rnn.analysis.members.symbolic_search import SymbolicSearch
 from tm2rnn.analysis.members.walks import Walker
 from tm2rnn.core.inputs import Input, Word
+from tm2rnn.core.seeded_random import SeededRandom
 from tm2rnn.ir.circuit.model import Circuit
 from tm2rnn.ir.network.model import Network
 from tm2rnn.specs.language import Language

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from tm2rnn.analysis.comparison.alphabets import BLANK, non_digit_blank
-from tm2rnn.analysis.comparison.answers import (
+from tm2rnn.analysis.answering.alphabets import BLANK, non_digit_blank
+from tm2rnn.analysis.answering.answers import (
     SYMBOL_COST,
     Answer,
     Aspect,
@@ -13,8 +13,8 @@ from tm2rnn.analysis.comparison.answers import (
     Outcome,
     Question,
 )
-from tm2rnn.analysis.comparison.evaluators.machine_runner import MachineRunner
-from tm2rnn.analysis.comparison.traits import has_output, traits_of
+from tm2rnn.analysis.answering.machine_runner import MachineRunner
+from tm2rnn.analysis.answering.traits import has_output, traits_of
 from tm2rnn.analysis.weighted.scores import require_verdicts
 from tm2rnn.compiler.api import compile
 from tm2rnn.core.errors import InputError

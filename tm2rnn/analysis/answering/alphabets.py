@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from tm2rnn.analysis.comparison.traits import traits_of
+from tm2rnn.analysis.answering.traits import traits_of
 from tm2rnn.core.inputs import Word
 from tm2rnn.core.names import cite, listing
 from tm2rnn.ir.layout.model import StoreLayout

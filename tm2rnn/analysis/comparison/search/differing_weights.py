@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.scoring.prefixes import Prefix
 from tm2rnn.runtime.scoring.softmax import ONE
-from tm2rnn.runtime.scoring.states import StateGraph
+from tm2rnn.runtime.scoring.states import WeightedGraph
 
 # ln is rounded to 128 bits, so `a 1, end 3` and `a 5, end 15` differ very slightly as networks.
 TOLERANCE_BITS = 100
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
 
 
 def first_difference(
-    graphs: tuple[StateGraph, StateGraph], max_length: int, report: Progress
+    graphs: tuple[WeightedGraph, WeightedGraph], max_length: int, report: Progress
 ) -> Outcome:
     """A breadth-first search. The graphs must share one budget.
 
@@ -78,7 +78,9 @@ def first_difference(
     return Outcome(None, length, is_exact=is_exact)
 
 
-def _with_different_alphabets(first: StateGraph, second: StateGraph, max_length: int) -> Outcome:
+def _with_different_alphabets(
+    first: WeightedGraph, second: WeightedGraph, max_length: int
+) -> Outcome:
     """A token that only one network has is a difference by itself, so no longer string matters."""
     tokens = dict.fromkeys(
         [*first.network.alphabet, *second.network.alphabet] if max_length else []
@@ -91,7 +93,7 @@ def _with_different_alphabets(first: StateGraph, second: StateGraph, max_length:
     return Outcome(None, 0)
 
 
-def _log_weight(graph: StateGraph, string: Sequence[str]) -> int | None:
+def _log_weight(graph: WeightedGraph, string: Sequence[str]) -> int | None:
     columns = graph.network.columns
     if any(token not in columns for token in string):
         return None

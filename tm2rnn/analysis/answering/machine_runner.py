@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from tm2rnn.analysis.comparison.alphabets import with_common_blank
-from tm2rnn.analysis.comparison.answers import (
+from tm2rnn.analysis.answering.alphabets import with_common_blank
+from tm2rnn.analysis.answering.answers import (
     SYMBOL_COST,
     Answer,
     NoAnswer,
     Outcome,
     Question,
 )
-from tm2rnn.analysis.comparison.evaluators.loops import LoopFinder
-from tm2rnn.analysis.comparison.traits import machine_stores, output_store
+from tm2rnn.analysis.answering.loops import LoopFinder
+from tm2rnn.analysis.answering.traits import machine_stores, output_store
 from tm2rnn.core import limits
 from tm2rnn.core.affine import Vector
 from tm2rnn.core.errors import InputError

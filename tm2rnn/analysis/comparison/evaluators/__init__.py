@@ -1,1 +1,0 @@
-"""Gets the verdicts or outputs of one network on many strings."""
