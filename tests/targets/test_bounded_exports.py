@@ -12,6 +12,7 @@ import torch
 from safetensors import safe_open
 
 import tm2rnn
+from tests.support.networks import as_data, as_network, nudged
 from tests.support.samples import sample
 from tests.support.stock_layers import Stock
 
@@ -322,3 +323,42 @@ def test_decode_says_what_is_wrong(damage, complaint):
 def test_encode_refuses_to_round():
     with pytest.raises(tm2rnn.InputError, match="float32 would round"):
         tm2rnn.encode(tm2rnn.compile(sample("reverse")), bits(30))
+
+
+@pytest.mark.parametrize("key", ["W", "U", "b", "h0"])
+def test_an_edited_network_is_not_called_exact_up_to_its_bounds(key, tmp_path):
+    data = as_data(tm2rnn.compile(sample("reverse"), cells=8, input="1", stream=key == "U"))
+    assert tm2rnn.export(as_network(data), tmp_path / "net.npz").exact_depth == 8
+
+    edited = as_network(as_data(as_network(nudged(data, key, 0, 2**23))))
+    with pytest.raises(tm2rnn.InputError, match="has been edited"):
+        tm2rnn.export(edited, tmp_path / "net.npz")
+
+
+def test_an_export_keeps_its_bounds_through_other_inputs_and_formats(tmp_path):
+    tm2rnn.export(sample("reverse"), tmp_path / "0.npz", cells=8)
+    tm2rnn.export(tm2rnn.load(tmp_path / "0.npz"), tmp_path / "1.onnx", input="101")
+    result = tm2rnn.export(tm2rnn.load(tmp_path / "1.onnx"), tmp_path / "2.npz", input="0")
+
+    assert (result.exact_depth, result.measure) == (8, "cells")
+
+
+def test_an_example_that_does_not_fit_is_named():
+    spec = tm2rnn.parse('machine m\nstack s over 0 1\nstart q\nexample "110110"\nq -> q, pop s')
+
+    with pytest.raises(tm2rnn.InputError, match="the spec's first example needs 6 cells"):
+        tm2rnn.compile(spec, cells=4)
+
+
+@pytest.mark.parametrize(
+    ("tokens", "message"),
+    [
+        (torch.tensor([0, 1]), "must start with"),
+        (torch.tensor([[2, 0, 1], [2, 0, 0]]), "must start with"),
+        (torch.tensor([2, 3]), "from 0 to 2"),
+        ("$()", "a tensor of indices"),
+    ],
+)
+def test_a_module_refuses_tokens_that_would_give_a_wrong_verdict(tokens, message):
+    with pytest.raises(tm2rnn.InputError, match=message):
+        tm2rnn.to_torch(sample("dyck1"))(tokens)

@@ -131,6 +131,6 @@ def test_an_edited_network_has_no_tolerance_and_no_other_cell(tmp_path):
     data = as_data(tm2rnn.compile(tm2rnn.load("sample:parity"), robust=True))
     edited = as_network(nudged(data, "W", 0, 1))
 
-    assert tm2rnn.export(edited, tmp_path / "net.npz").tolerance is None
+    assert tm2rnn.export(edited, tmp_path / "net.npz", unbounded=True).tolerance is None
     with pytest.raises(tm2rnn.InputError, match="not made of threshold gates"):
         tm2rnn.export(edited, tmp_path / "net.npz", cell="lstm")

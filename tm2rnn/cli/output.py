@@ -1,6 +1,7 @@
 """Results go to standard output, as text or as one JSON object. Notes go to standard error."""
 
 import json
+import math
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
@@ -30,7 +31,7 @@ def _to_json(result: object) -> str:
     return json.dumps(result, default=encode)
 
 
-def aligned(rows: Sequence[Sequence[str]], left_aligned: int) -> Iterator[str]:
+def aligned(rows: Sequence[Sequence[str]], left_aligned: float = math.inf) -> Iterator[str]:
     """A table's lines, without any empty column. The first columns are aligned to the left."""
     from rich.cells import cell_len
 

@@ -31,7 +31,7 @@ def require_spec(spec: object) -> Spec:
     if isinstance(spec, Network):
         raise InputError(
             f"{cite(spec.name)} is a compiled network, and this needs its spec",
-            hint="give the spec; to check a saved network, name it with --network",
+            hint="give the spec; 'check' and 'prove' also take the network, with --network",
         )
     if not isinstance(spec, Spec):
         raise InputError(

@@ -1,7 +1,7 @@
 """A machine that reads one token a step, and gives a verdict and a prediction after each."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
@@ -36,6 +36,8 @@ class Realtime(Automaton):
     predict: Sequence[Clause] = ()
     emit: Sequence[Clause] = ()
     epsilon: Weight = DEFAULT_EPSILON
+    emits_at_start: bool = field(default=False, compare=False)
+    """Whether what it emits before any token is part of its output, as in a Moore machine."""
 
     def __post_init__(self) -> None:
         check_alphabet(self.reads)

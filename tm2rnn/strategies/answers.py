@@ -29,25 +29,19 @@ def store_named(network: Network, name: str) -> StoreLayout[int]:
 
 def output_store(network: Network, returned: object) -> StoreLayout[int]:
     """The declared output, or else the input's store."""
-    if not (network.signature.is_machine and network.layout and network.input_store):
+    if not (network.signature.is_machine and network.input_store):
         raise InputError(
             f"the function returned {returned!r}, but {cite(network.name)} has no output store",
             hint="return True or False, for its verdict",
         )
     if network.origin and isinstance(spec := network.origin.spec, Machine):
         return store_named(network, spec.output) if spec.output else network.input_store
-    # A saved network does not name its output store, but its `output` probe reads that store.
-    # A bounded one may have no such probe.
-    probe = network.readouts.output
-    if probe is None and not network.bounds:
-        return network.input_store
-    stores = [x for x in network.layout.stores if probe is None or x.output_form == probe]
-    if len(stores) != 1:
+    if network.readouts.output and not network.output_store:
         raise InputError(
             f"the weights of {cite(network.name)} do not tell which store is its output",
             hint="pass store=NAME",
         )
-    return stores[0]
+    return network.output_store or network.input_store
 
 
 def answer_of_run(result: RunResult, store: StoreLayout[int] | None) -> Answer | None:

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from tm2rnn.analysis.answering.alphabets import default_alphabet
 from tm2rnn.analysis.evaluation.api import evaluate
 from tm2rnn.analysis.evaluation.results import Failure
-from tm2rnn.compiler.api import compile
 from tm2rnn.core.errors import InputError, NetworkError, Overflow
 from tm2rnn.core.floats import float_type
 from tm2rnn.core.inputs import InputLike
@@ -16,7 +15,6 @@ from tm2rnn.core.names import cite
 from tm2rnn.core.torch_modules import evaluating, is_from_to_torch
 from tm2rnn.ir.layout.model import StoreLayout
 from tm2rnn.ir.network.model import Network
-from tm2rnn.ir.spec import require_spec
 from tm2rnn.runtime.api import run
 from tm2rnn.runtime.results import held_in
 from tm2rnn.strategies.answers import output_store
@@ -121,8 +119,7 @@ def _judge_of(module: Any, exact: ExactSide) -> Callable[[InputLike], Observed]:
     domain = InputDomain.of(target, default_alphabet(target, network)[0])
     short = map(domain.as_argument, islice(domain.shortest_first(), SHORT_INPUTS))
     within = [given for given in short if not exact.run(network, given).is_past_bounds]
-    unbounded = compile(require_spec(network.origin.spec)) if network.origin else network
-    judge = partial(evaluate, unbounded, module, max_steps=exact.max_steps)
+    judge = partial(evaluate, network, module, max_steps=exact.max_steps)
     # Whether its numbers are logits or probabilities shows only over several strings.
     threshold = judge(within).threshold
     return lambda given: Observed(failure=judge([given], threshold=threshold).shortest_failure)

@@ -12,6 +12,7 @@ from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec
 from tm2rnn.runtime.backends.sparse import SparseLayer
 from tm2rnn.runtime.initial_state import encode_input
+from tm2rnn.runtime.prepare import overflow_of
 from tm2rnn.runtime.state_graph import State, StateGraph
 from tm2rnn.specs.interpreters.recognizer import Recognizer, interpreter_for
 from tm2rnn.specs.language import Language
@@ -58,12 +59,12 @@ class _NetworkRecognizer:
     has_verdicts = True
 
     def __init__(self, network: Network) -> None:
-        accept = network.readouts.accept_until_overflow
+        accept = network.readouts.accept
         assert accept
         self.alphabet, self._columns = network.alphabet, network.columns
         self._layout = layout = network.layout
         stuck = [layout.stuck] if layout else []
-        self._graph = StateGraph[State](network, [accept, *stuck], weak=True)
+        self._graph = StateGraph[State](network, [accept, overflow_of(network), *stuck], weak=True)
 
     def start(self) -> State:
         return self._graph.start
@@ -72,13 +73,13 @@ class _NetworkRecognizer:
         return self._graph.step(state, self._columns[token])
 
     def accepts(self, state: State) -> bool:
-        return state.read_outs[0] == 1
+        return state.read_outs[0] == 1 and not state.read_outs[1]
 
     def distance_estimate(self, state: State) -> int | None:
         """How much the stores hold, if there is a layout to say so."""
         if not self._layout:
             return 0
-        if state.read_outs[1] == 1:
+        if state.read_outs[2] == 1:
             return None
         # The stores' numbers follow a step later, whatever token that step reads.
         layer = self._graph.layer

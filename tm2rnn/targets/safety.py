@@ -16,7 +16,7 @@ from tm2rnn.ir.spec import Spec, require_spec
 from tm2rnn.ir.trained import Cell
 from tm2rnn.targets.cells.layers import StockLayer, stock_layer
 from tm2rnn.targets.memory import describe_size, memory_bytes
-from tm2rnn.targets.precision.depth import describe_extent, keeps_its_bounds
+from tm2rnn.targets.precision.depth import describe_extent
 from tm2rnn.targets.tensors import first_rounded
 
 _TRIAL_CELLS, _FORETOLD_FROM = 500, 10_000
@@ -60,7 +60,7 @@ def layer_for(
     saved = target if isinstance(target, Network) else None
     bounds = saved.bounds if saved else None
     floats = float_type(dtype or (bounds.dtype if bounds else "float32"))
-    if unbounded and saved and keeps_its_bounds(saved):
+    if unbounded and saved and saved.keeps_its_bounds:
         raise InputError(f"{cite(saved.name)} is bounded already", hint="give its spec instead")
     has_stores = saved is None and require_spec(target).signature.mode is not InputMode.RAW
     if has_stores and cells is not None:
@@ -77,7 +77,7 @@ def layer_for(
         dtype=floats.name if bounds or (can_bound and not unbounded) else None,
         robust=robust,
     )
-    is_bounded = keeps_its_bounds(network)
+    is_bounded = network.keeps_its_bounds
     if is_bounded and (rounded := first_rounded(network, floats)):
         raise InputError(f"{rounded}, so it would not be exact", hint="choose a finer --dtype")
     layer = stock_layer(network, floats, cell)

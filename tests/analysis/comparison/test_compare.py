@@ -242,3 +242,15 @@ def test_jflap_machines_agree_with_languages(corpus):
         language = tm2rnn.parse(f"language l\nstrings {pattern} where n >= 1")
         found = row(language, corpus / "machines" / "jflap" / f"{file}.jff", max_length=6)
         assert found.verdict == "same_so_far" or found.string == ""
+
+
+def test_every_run_gets_a_step_limit_that_the_user_gave():
+    heading = "machine m\nstack s over a\ncounter c\nstart q\naccept yes\n"
+    reference = tm2rnn.parse(f"{heading}q, s empty -> yes")
+    slow = tm2rnn.parse(
+        f"{heading}q, s empty -> q, c += 1\nq, s = a -> w, c += 5000\n"
+        "w, c > 0 -> w, c -= 1\nw, c = 0 -> yes"
+    )
+    (row,) = tm2rnn.compare(reference, slow, on="accept", max_length=2, max_steps=20_000).results
+
+    assert (row.verdict, row.string) == ("differ", "a")

@@ -196,6 +196,7 @@ def test_a_write_that_fails_midway_leaves_the_old_instance(failing_move, tmp_pat
         (["ilp", "sample:pick_one", "--time-limit", "nan"], "0 or more seconds"),
         (["best-string", "sample:bb4", "--guided"], "only a 0-1 program"),
         (["primes", "0"], "1 or more"),
+        (["primes", "2", "--set", "N=3"], "reads no spec"),
         (["primes", "three"], "how many primes"),
         (["primes", "9" * 30], "past the limit"),
     ],

@@ -85,6 +85,16 @@ def test_a_moore_machine_emits_in_each_state():
     assert tm2rnn.run(tm2rnn.parse(text), "aba").emitted == ["1", "1", "0"]
 
 
+def test_moore_machines_that_differ_only_before_the_first_token_differ():
+    text = jflap("fa", [("s", "t", "a"), ("t", "t", "a")]).replace(">fa<", ">moore<")
+    text = text.replace('"t">', '"t"><output>1</output>')
+    x, y = (tm2rnn.parse(text.replace('"s">', f'"s"><output>{z}</output>')) for z in "xy")
+    other, same = tm2rnn.compare(x, y, x).results
+
+    assert (other.verdict, other.string, other.expected, other.found) == ("differ", "", "x", "y")
+    assert same.verdict == "equivalent"
+
+
 def test_by_halting_a_machine_accepts_wherever_it_stops():
     text = jflap(
         "turing", [("s", "s", "a", "a", "R"), ("s", "t", "b", "b", "S"), ("t", "t", "b", "b", "S")]

@@ -68,14 +68,6 @@ def test_only_a_bounded_network_may_lack_its_output_probe(monkeypatch):
         tm2rnn.check(sample("reverse"), backend="reference")
 
 
-def test_questions_about_all_strings_refuse_a_bounded_network(cli):
-    cli("compile", "sample:dyck2", "--cells", 4, "-o", "net.json")
-
-    for command in ("sample", "mass", "best", "compare net.json"):
-        refused = cli(*command.split(), "net.json")
-        assert (refused.status, "is a bounded network" in refused.err) == (2, True)
-
-
 def test_files_of_version_2_still_open():
     spec, network = tm2rnn.load(FIXTURES / "mixed.tm"), tm2rnn.load(FIXTURES / "mixed-v2.json")
 

@@ -37,7 +37,7 @@ def test_unoptimized_networks_are_proved(name):
 def test_streamed_networks_are_proved(name):
     spec = tm2rnn.load(f"sample:{name}")
 
-    assert verdict(spec, network=tm2rnn.compile(spec, stream=True)) == "proved"
+    assert verdict(spec, stream=True) == "proved"
 
 
 def test_a_file_of_the_first_version_is_proved():

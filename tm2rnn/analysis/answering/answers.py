@@ -28,6 +28,7 @@ class NoAnswer(Enum):
     NO_VERDICT = auto()
     """The `accept` probe is neither 0 nor 1."""
     UNKNOWN_SYMBOL = auto()
+    OVERFLOW = auto()
 
 
 Answer: TypeAlias = bool | int | Word | NoAnswer

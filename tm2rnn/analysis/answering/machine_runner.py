@@ -13,7 +13,7 @@ from tm2rnn.analysis.answering.answers import (
     Question,
 )
 from tm2rnn.analysis.answering.loops import LoopFinder
-from tm2rnn.analysis.answering.traits import machine_stores, output_store
+from tm2rnn.analysis.answering.traits import machine_stores
 from tm2rnn.core import limits
 from tm2rnn.core.affine import Vector
 from tm2rnn.core.errors import InputError
@@ -23,7 +23,7 @@ from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.backends.base import finish
 from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.initial_state import InitialStates, machine_tokens
-from tm2rnn.runtime.prepare import prepare
+from tm2rnn.runtime.prepare import halt_read_out, prepare
 from tm2rnn.runtime.results import Observer, held_in
 
 _FIRST_ROUND_STEPS = 2_000
@@ -49,13 +49,13 @@ class MachineRunner:
         self._has_reached_limit = False
 
         stores = machine_stores(network)
-        named = stores.get(question.store or "") or output_store(network)
+        named = stores.get(question.store or "") or network.output_store
         named = named or stores.get(question.fallback_store or "")
         self._output = named or network.input_store
         # With no output named, the input's store serves only if the others all end empty.
         self._must_end_empty = [] if named else [x for x in stores if x not in helper_stores]
 
-        self._backend = prepare(network, BackendConfig(), [self._halt])
+        self._backend = prepare(network, BackendConfig(), halt_read_out(network))
         self._initial_states = InitialStates(network, BackendConfig())
 
     @cached_property
@@ -63,7 +63,11 @@ class MachineRunner:
         return LoopFinder(self._network, self._halt)
 
     def outcomes(self, inputs: Sequence[Input]) -> list[Outcome]:
-        answers: list[Answer] = [NoAnswer.OUT_OF_STEPS] * len(inputs)
+        layout = self._network.layout
+        answers: list[Answer] = [
+            NoAnswer.OUT_OF_STEPS if not layout or layout.fits(given) else NoAnswer.OVERFLOW
+            for given in inputs
+        ]
         taken = [0] * len(inputs)
         for round_limit, size in (_FIRST_ROUND_STEPS, len(inputs) or 1), (self.max_steps, 1):
             pending = [at for at, each in enumerate(answers) if each is NoAnswer.OUT_OF_STEPS]
@@ -83,12 +87,14 @@ class MachineRunner:
         ]
 
     def _step_limit(self) -> int:
-        """Once a run has reached `max_steps`, the rest get a few times the longest halting run."""
-        if not self._has_reached_limit:
+        """Once a run has reached the default, the rest get a few times the longest halting run."""
+        if not self._has_reached_limit or self._question.max_steps is not None:
             return self.max_steps
         return min(max(_FIRST_ROUND_STEPS, 4 * self.slowest), self.max_steps)
 
     def _answer(self, hidden: Vector[int], steps: int) -> Answer:
+        if self._observer.has_overflowed(hidden):
+            return NoAnswer.OVERFLOW
         if not self._halt.evaluate(hidden):
             return NoAnswer.LOOPS if self._proves_loop(hidden, steps) else NoAnswer.OUT_OF_STEPS
         self.slowest = max(self.slowest, steps)

@@ -78,10 +78,11 @@ class StringEvaluator:
     def _read_tokens(self, words: Sequence[Word]) -> Iterator[Outcome]:
         positions = self._reader.read(words)
         for at, last in enumerate(positions.last()):
-            answer: Answer = NoAnswer.NO_VERDICT
+            answer: Answer = NoAnswer.NO_VERDICT if last else NoAnswer.OVERFLOW
             if last and last.accepted is not None:
                 answer = last.accepted
-            if self.question.on == "output" and (answer is True or not self.question.members_only):
+            counts = last and (answer is True or not self.question.members_only)
+            if self.question.on == "output" and counts:
                 answer = tuple(x.output for x in positions[at][1:] if x and x.output is not None)
             yield Outcome(answer, SYMBOL_COST * len(words[at]))
 

@@ -18,6 +18,7 @@ class Traits(NamedTuple):
     has_open_alphabet: bool = False
     machine: Machine | None = None
     """Its rules suggest what to compare. Every answer still comes from the network."""
+    emits_at_start: bool = False
 
 
 def traits_of(target: Spec | Network) -> Traits:
@@ -25,7 +26,7 @@ def traits_of(target: Spec | Network) -> Traits:
         case Machine(input_store=store):
             return Traits(list(target.store_named), bool(store and store.other), target)
         case Realtime():
-            return Traits(list(target.store_named), target.other)
+            return Traits(list(target.store_named), target.other, None, target.emits_at_start)
         case Network():
             return Traits(list(machine_stores(target)))
         case Language() | Circuit() | Program():
@@ -40,14 +41,8 @@ def machine_stores(network: Network) -> dict[str, StoreLayout[int]]:
     return {store.name: store for store in stores}
 
 
-def output_store(network: Network) -> StoreLayout[int] | None:
-    """The store that the `output` probe reads."""
-    stores = machine_stores(network).values()
-    return next((each for each in stores if each.output_form == network.readouts.output), None)
-
-
 def declares_output(network: Network) -> bool:
-    return bool(output_store(network) or network.readouts.emits)
+    return bool(network.output_store or network.readouts.emits)
 
 
 def has_output(network: Network) -> bool:

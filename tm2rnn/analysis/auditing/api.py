@@ -26,7 +26,7 @@ from tm2rnn.core.torch_modules import is_from_to_torch, is_module
 from tm2rnn.frontends.api import load
 from tm2rnn.frontends.saving import spec_output
 from tm2rnn.frontends.trained.reading import ModelOptions, read_model
-from tm2rnn.ir.network.model import Network, require_unbounded
+from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec
 from tm2rnn.ir.trained import Cell, TrainedModel
 from tm2rnn.runtime.progress import Progress, counting
@@ -74,7 +74,7 @@ def audit(
     from tm2rnn.analysis.auditing.trial import Trial
 
     target = load(target) if isinstance(target, str | os.PathLike) else target
-    network = require_unbounded(compile(target), "an audit")
+    network = compile(target)
     if network.signature.takes_count:
         raise InputError(f"{cite(network.name)} takes a number, and a model is judged on strings")
     usual = tuple(default_alphabet(target, network)[0])

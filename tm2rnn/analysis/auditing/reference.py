@@ -15,6 +15,7 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.graphs import equivalence_classes, leading_to
 from tm2rnn.core.inputs import BOUNDARY, Word
 from tm2rnn.core.names import cite
+from tm2rnn.runtime.prepare import overflow_of
 from tm2rnn.runtime.state_graph import State, StateGraph
 
 Ints: TypeAlias = NDArray[np.int64]
@@ -22,6 +23,8 @@ Answer: TypeAlias = bool | Word | None
 """A verdict, or the tokens that may come next. None asks nothing of the model."""
 
 _UNKNOWN = -1
+_OVERFLOWED, _STUCK = "overflowed", "stuck"
+"""All hidden states of either kind count as one."""
 # A machine with stores may still have few configurations, but most have infinitely many.
 _MOST_EXPLORED = 400
 
@@ -141,30 +144,34 @@ class _Reader(Reference):
         network = self._network = evaluator.network
         self._predicts, layout, readouts = predicts, network.layout, network.readouts
         forms = [
-            readouts.accept_until_overflow or Affine({}),
+            overflow_of(network),
+            readouts.accept or Affine({}),
             layout.stuck if layout else Affine({}),
         ]
         self._graph = StateGraph[State](network, [*forms, *(readouts.logits if predicts else ())])
         self._hidden: list[State] = []
-        self._number_of: dict[State | None, int] = {}
+        self._number_of: dict[State | str, int] = {}
         self._dead: list[int] = []
         self._state_for(self._graph.start)
         has_no_stores, explored = layout is not None and not layout.stores, 0
         while explored < self.states and (has_no_stores or self.states < _MOST_EXPLORED):
             self.successors(np.arange(explored, explored := self.states))
-        if explored == self.states:
+        if explored == self.states and _OVERFLOWED not in self._number_of:
             self._minimize()
         self.effort = effort
 
     def _state_for(self, hidden: State) -> int:
-        key = None if hidden.read_outs[1] else hidden  # All stuck states are one.
+        has_overflowed, _, is_stuck, *_ = hidden.read_outs
+        key = _OVERFLOWED if has_overflowed else _STUCK if is_stuck else hidden
         if key not in self._number_of:
             self._number_of[key] = self._add_state()
             self._hidden.append(hidden)
-            self._dead += [self.states - 1] * (key is None)
+            self._dead += [self.states - 1] * (key is _STUCK)
         return self._number_of[key]
 
     def _successor(self, state: int, token: int) -> int:
+        if state == self._number_of.get(_OVERFLOWED):
+            return state
         hidden = self._hidden[state]
         columns = self._graph.layer.columns
         self.effort.spend(25 + 0.6 * sum(len(columns[neuron]) for neuron in hidden.hidden))
@@ -176,14 +183,15 @@ class _Reader(Reference):
         return np.isin(states, self._dead)
 
     def _verdict(self, state: int) -> bool | None:
-        return self._network.readouts.verdict(self._hidden[state].read_outs[0])
+        return self._network.readouts.verdict(self._hidden[state].read_outs[1])
 
     def _answers(self, states: Sequence[int]) -> Sequence[Answer]:
-        return list(map(self._viable if self._predicts else self._verdict, states))
+        answer = self._viable if self._predicts else self._verdict
+        return [None if x == self._number_of.get(_OVERFLOWED) else answer(x) for x in states]
 
     def _viable(self, state: int) -> Word | None:
         """As the spec's `predict` has it. Without one, any token after which it is not dead."""
-        _, is_stuck, *logits = self._hidden[state].read_outs
+        _, _, is_stuck, *logits = self._hidden[state].read_outs
         if (ruled_out := self._network.readouts.ruled_out) is not None:
             pairs = zip(self._network.columns, logits, strict=True)
             viable = [token for token, logit in pairs if logit != ruled_out and not is_stuck]

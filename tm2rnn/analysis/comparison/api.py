@@ -19,7 +19,7 @@ from tm2rnn.core.inputs import InputLike
 from tm2rnn.core.names import cite, listing
 from tm2rnn.frontends.options import ReadKeywords, ReadOptions
 from tm2rnn.frontends.source import read_source
-from tm2rnn.ir.network.model import Network, require_unbounded
+from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, require_spec
 from tm2rnn.runtime.progress import Progress, counting
 
@@ -48,8 +48,8 @@ def compare(
     others cannot be read or compared, its row says why.
 
     `inputs` restricts the comparison to a list of strings, a file of them, or a spec's members.
-    `store` names the store that holds the output. `max_steps` is by default 1,000,000, or 2,000 for
-    a machine with a queue. `csv` replaces only an earlier table, unless `force` is set.
+    `store` names the store that holds the output. `max_steps` is by default 1,000,000. `csv`
+    replaces only an earlier table, unless `force` is set.
     """
     read_options = ReadOptions(**options)
 
@@ -81,8 +81,6 @@ def compare_with(
 
     def resolve(operand: Operand) -> Spec | Network:
         target = load(operand) if isinstance(operand, str | os.PathLike) else operand
-        if isinstance(target, Network):
-            require_unbounded(target, "a comparison")
         stores.update(traits_of(target).store_names)
         return target
 

@@ -85,7 +85,13 @@ class BehaviourComparer:
         if not set(alphabet) <= set(evaluator.network.alphabet):
             evaluator = StringEvaluator(other, alphabet, self._question)
         walker = self._walker(alphabet)
-        row = compare_states(walker, Walker(evaluator), alphabet, bounds, report)
+        theirs = Walker(evaluator)
+        sides = self.reference.target, other
+        if self._question.on == "output" and all(traits_of(x).emits_at_start for x in sides):
+            expected, found = (str(each.answer(each.start) or "") for each in (walker, theirs))
+            if expected != found:
+                return Comparison(evaluator.network.name, "differ", "", expected, found)
+        row = compare_states(walker, theirs, alphabet, bounds, report)
         # Agreeing on non-members alone shows nothing, unless the user has set the length.
         is_informative = (
             walker.has_accepted or bounds.max_length is not None or self._question.on == "output"

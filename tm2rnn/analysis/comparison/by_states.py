@@ -23,6 +23,7 @@ from tm2rnn.analysis.comparison.rows import Comparison
 from tm2rnn.analysis.comparison.search_limits import SearchLimits
 from tm2rnn.core.inputs import Word
 from tm2rnn.ir.network.model import Network
+from tm2rnn.runtime.prepare import overflow_of
 from tm2rnn.runtime.progress import Progress
 from tm2rnn.runtime.results import output_of
 from tm2rnn.runtime.state_graph import State, StateGraph
@@ -35,10 +36,10 @@ class Walker:
 
     def __init__(self, evaluator: StringEvaluator) -> None:
         self.evaluator, self.network = evaluator, evaluator.network
-        accept, emits = self.network.readouts.accept_until_overflow, self.network.readouts.emits
+        accept, emits = self.network.readouts.accept, self.network.readouts.emits
         self.on_verdicts, self._outputs = evaluator.question.on == "accept", list(emits)
         probes = [accept] if accept and self.on_verdicts else [*emits.values()]
-        self._graph = StateGraph[State](self.network, probes)
+        self._graph = StateGraph[State](self.network, [overflow_of(self.network), *probes])
         self.start = self._graph.start
         self.has_accepted = False
 
@@ -50,9 +51,12 @@ class Walker:
         """The verdict, or the symbol that was emitted on the last token."""
         if state is None:
             return False if self.on_verdicts else NoAnswer.UNKNOWN_SYMBOL
+        has_overflowed, *levels = state.read_outs
+        if has_overflowed:
+            return NoAnswer.OVERFLOW
         if not self.on_verdicts:
-            return output_of(self._outputs, state.read_outs)
-        verdict = self.network.readouts.verdict(state.read_outs[0])
+            return output_of(self._outputs, levels)
+        verdict = self.network.readouts.verdict(levels[0])
         self.has_accepted |= verdict is True
         return NoAnswer.NO_VERDICT if verdict is None else verdict
 
@@ -84,7 +88,7 @@ def compare_states(
 
     def row_for(path: _Path) -> Comparison | None:
         one, two = reference.answer(path.states[0]), other.answer(path.states[1])
-        if one == two and one is not NoAnswer.NO_VERDICT:
+        if one == two and one not in (NoAnswer.NO_VERDICT, NoAnswer.OVERFLOW):
             return None
         findings.add([word := path.word()])
         # If only members' outputs count, the networks may emit differently and yet agree so far.

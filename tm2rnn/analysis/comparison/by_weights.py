@@ -41,7 +41,9 @@ class WeightComparer:
             return Comparison(other.name, "equivalent")
         length = None if outcome.is_complete else outcome.length
         if max_length is not None and outcome.length < max_length:
-            return Comparison(other.name, "undecided", length=length, note="the budget ran out")
+            is_spent = budget.work_left < 0 or budget.visited > budget.max_prefixes
+            note = "the budget ran out" if is_spent else "a network overflowed"
+            return Comparison(other.name, "undecided", length=length, note=note)
         return Comparison(other.name, "same_so_far", length=length)
 
     def result(self, rows: list[Comparison]) -> CompareResult:

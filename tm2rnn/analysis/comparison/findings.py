@@ -12,7 +12,7 @@ from tm2rnn.core.inputs import Word, join_symbols
 from tm2rnn.core.names import in_quotes
 from tm2rnn.runtime.api import run
 
-_UNDECIDED = (NoAnswer.OUT_OF_STEPS, NoAnswer.NO_VERDICT)
+_UNDECIDED = (NoAnswer.OUT_OF_STEPS, NoAnswer.NO_VERDICT, NoAnswer.OVERFLOW)
 _UNFINISHED = (NoAnswer.OUT_OF_STEPS, NoAnswer.LOOPS)
 _SUSPICIOUS_SLOWDOWN = 16
 _COST_PER_BATCH = 250_000
@@ -56,7 +56,8 @@ class Findings:
         """A difference in the language or the output, and not only in the way of rejecting."""
         self._undecided: Case | None = None
         self.too_long: int | None = None
-        """The least length at which a slow machine ran out of steps on a sampled string."""
+        """The least length at which a sampled string needed more steps, or more cells."""
+        self.limit_reached = ""
         self.has_member = False
         self.cost = 0
         self._loops_on: LoopsOn | None = None
@@ -86,8 +87,10 @@ class Findings:
         self.cost += self._reference.cost(words) + self._other.cost(words)
         agreed = []
         for case in map(Case, words, *answers):
-            if are_sampled and case.is_undecided and self._is_merely_slow(case):
-                self.too_long = min(self.too_long or len(case.word), len(case.word))
+            if are_sampled and case.is_undecided and self._is_merely_long(case):
+                if len(case.word) < (self.too_long or inf):
+                    self.too_long = len(case.word)
+                    self.limit_reached = "--cells" if NoAnswer.OVERFLOW in case else "--max-steps"
                 continue
             self.has_member |= case.expected is True
             if case.found in _UNFINISHED and not isinstance(case.expected, NoAnswer):
@@ -103,14 +106,14 @@ class Findings:
                     self.wrong = _shorter(self.wrong, case)
         return agreed
 
-    def _is_merely_slow(self, case: Case) -> bool:
-        """Whether halting runs have come near the step limit. If not, this one may be endless."""
+    def _is_merely_long(self, case: Case) -> bool:
+        """Unless halting runs have come near the step limit, one that reaches it may be endless."""
         sides = (self._reference, case.expected), (self._other, case.found)
         return all(
             answer is NoAnswer.OUT_OF_STEPS
             and side.runner.slowest * _SUSPICIOUS_SLOWDOWN >= side.runner.max_steps
             for side, answer in sides
-            if answer in _UNDECIDED
+            if answer in _UNDECIDED and answer is not NoAnswer.OVERFLOW
         )
 
     def row(self, all_tried_to: int | None) -> Comparison | None:
@@ -150,7 +153,10 @@ class Findings:
         is_ours = case.expected in _UNDECIDED
         who, side = ("the reference", self._reference) if is_ours else ("it", self._other)
         text = in_quotes(self._text(case.word))
-        if (case.expected if is_ours else case.found) is NoAnswer.OUT_OF_STEPS:
+        answer = case.expected if is_ours else case.found
+        if answer is NoAnswer.OVERFLOW:
+            return f"{who} overflowed on {text}"
+        if answer is NoAnswer.OUT_OF_STEPS:
             return f"{who} ran out of steps on {text}, at a limit of {side.runner.max_steps:,}"
         given = len(case.word) if side.network.signature.takes_count else case.word
         return f"{who} has no verdict on {text}: {run(side.network, given).notes[-1]}"

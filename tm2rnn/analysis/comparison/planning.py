@@ -7,7 +7,7 @@ result there. A machine need not say which it is, so the reference is first run 
 from tm2rnn.analysis.answering.answers import Aspect, NoAnswer, Question
 from tm2rnn.analysis.answering.machine_runner import AmbiguousOutput
 from tm2rnn.analysis.answering.string_evaluator import StringEvaluator, require_aspect
-from tm2rnn.analysis.answering.traits import declares_output, has_output, output_store, traits_of
+from tm2rnn.analysis.answering.traits import declares_output, has_output, traits_of
 from tm2rnn.analysis.comparison.by_behaviour import BehaviourComparer
 from tm2rnn.analysis.comparison.options import CompareOptions
 from tm2rnn.analysis.comparison.search.domain import choose_domain
@@ -29,7 +29,7 @@ def plan_comparison(
     network, machine = compile(reference), traits_of(reference).machine
     aspect = _choose_aspect(network, on)
     domain = choose_domain(reference, network, options.alphabet, options.inputs, options.max_steps)
-    fallback_store = store.name if (store := output_store(network)) else None
+    fallback_store = store.name if (store := network.output_store) else None
     is_declared = bool(options.store) or declares_output(network)
 
     def comparer_on(aspect: Aspect, members_only: bool = False) -> BehaviourComparer:

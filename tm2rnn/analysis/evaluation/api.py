@@ -16,7 +16,7 @@ from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import BOUNDARY, InputLike, Word, refuse_lone_string
 from tm2rnn.core.names import cite, listing
 from tm2rnn.core.torch_modules import is_from_to_torch
-from tm2rnn.ir.network.model import Network, require_unbounded
+from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, extend_alphabets
 from tm2rnn.runtime.progress import Progress, counting
 from tm2rnn.specs.parts import Weight, exact_option
@@ -50,7 +50,7 @@ def evaluate(
         raise InputError(f"batch_dim is 0, 1 or None, not {batch_dim!r}")
     cutoff = None if threshold is None else _read_threshold(threshold)
     strings = list(strings)
-    network = require_unbounded(compile(extend_alphabets(target, strings)), "grading a model")
+    network = compile(extend_alphabets(target, strings))
     if network.signature.takes_count:
         raise InputError(f"{cite(network.name)} takes a number, and a model is judged on strings")
     words = [each.symbols for each in read_inputs(network, strings)]
@@ -71,7 +71,8 @@ def evaluate(
         cutoff = None
     elif cutoff is None:
         cutoff = _default_threshold(scores)
-    return summarise(grades, len(strings) - len(grades), cutoff, network.signature.symbols)
+    overflowed = len(strings) - len(grades) - grader.out_of_steps
+    return summarise(grades, grader.out_of_steps, overflowed, cutoff, network.signature.symbols)
 
 
 def _read_threshold(threshold: object) -> float:

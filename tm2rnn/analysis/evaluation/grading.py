@@ -41,11 +41,13 @@ class Grader:
         self._network, self._words, self._tokens = network, words, tokens
         self.is_transducer = bool(network.readouts.emits)
         self._verdicts: list[bool | None] = [None] * len(words)
+        self.out_of_steps = 0
         if network.signature.has_verdict:
             truth = score(network, words, max_steps=max_steps)
             if truth.no_verdict:
                 raise InputError(f"{cite(network.name)} is no reference: {truth.notes[-1]}")
             self._verdicts = [each.accepted for each in truth.scores]
+            self.out_of_steps = truth.out_of_steps
         elif not (network.signature.has_weights or self.is_transducer):
             raise InputError(f"{cite(network.name)} gives no verdicts and predicts nothing")
 
@@ -58,8 +60,10 @@ class Grader:
         return PositionReader(self._network, BackendConfig()).read(self._words)
 
     def has_answer(self, at: int) -> bool:
-        """False if the network is a machine's, and ran out of steps."""
-        return self._verdicts[at] is not None or not self._network.signature.is_machine
+        """False if the network overflowed, or ran out of steps."""
+        if self._network.signature.is_machine:
+            return self._verdicts[at] is not None
+        return not self._network.readouts.overflow or self._positions[at][-1] is not None
 
     def grade(self, at: int, prediction: Prediction) -> Grade:
         mistake = divergence = None

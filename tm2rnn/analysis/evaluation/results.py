@@ -42,7 +42,11 @@ class EvaluationResult(Metrics):
 
 
 def summarise(
-    grades: Sequence[Grade], left_out: int, threshold: float | None, alphabet: Sequence[str]
+    grades: Sequence[Grade],
+    out_of_steps: int,
+    overflowed: int,
+    threshold: float | None,
+    alphabet: Sequence[str],
 ) -> EvaluationResult:
     # The model's rows are read as probabilities only if they could be so for every string.
     all_sums = [each.divergence for each in grades if each.divergence]
@@ -62,13 +66,17 @@ def summarise(
         for each in grades
         if (mistake := each.first_mistake(threshold))
     )
-    note = f"left out {counted(left_out, 'string')} on which the spec did not stop"
+    left_out = {"did not stop": out_of_steps, "overflowed": overflowed}
     return EvaluationResult(
         **vars(metrics(grades)),
         by_length={length: metrics(list(some)) for length, some in groupby(grades, _length)},
         shortest_failure=next(failures, None),
-        out_of_steps=left_out,
-        notes=[note] if left_out else [],
+        out_of_steps=out_of_steps,
+        notes=[
+            f"left out {counted(count, 'string')} on which the spec {why}"
+            for why, count in left_out.items()
+            if count
+        ],
         threshold=threshold,
     )
 

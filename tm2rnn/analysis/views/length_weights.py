@@ -14,13 +14,10 @@ import numpy as np
 from tm2rnn.analysis.views.text.bounds import overflow_reason
 from tm2rnn.core import limits
 from tm2rnn.core.budget import BudgetExceeded
-from tm2rnn.core.errors import NetworkError
 from tm2rnn.core.inputs import require_natural
-from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
-from tm2rnn.runtime.prepare import overflow_of
 from tm2rnn.runtime.progress import Progress
-from tm2rnn.runtime.scoring.states import PrefixBudget, WeightedGraph, WeightedState
+from tm2rnn.runtime.scoring.states import Overflowed, PrefixBudget, WeightedGraph, WeightedState
 
 _WIDEST_LEVEL = 300
 _LEAST_LENGTH = 12
@@ -53,9 +50,6 @@ def weigh_lengths(network: Network, max_length: int | None, report: Progress) ->
     last = limits.DEFAULT_SAMPLE_LENGTH if max_length is None else max_length
     require_natural(last, "the greatest length")
     graph = WeightedGraph(network, PrefixBudget(limits.DEFAULT_PREFIXES))
-    overflow = overflow_of(network)
-    if overflow.evaluate(graph.start.hidden):
-        raise NetworkError(f"network {cite(network.name)} overflows before it reads a token")
     level = {graph.start: (0.0, 0.0)}
     lengths: list[Length] = []
     dropped, is_whole = -math.inf, True
@@ -74,12 +68,11 @@ def weigh_lengths(network: Network, max_length: int | None, report: Progress) ->
             return Weighed(lengths)
         try:
             following = _next_level(graph, level)
+        except Overflowed as overflow:
+            reason = overflow_reason(network, overflow.before.hidden)
+            return Weighed(lengths, overflow=f"overflow at length {len(lengths):,}: {reason}")
         except BudgetExceeded:
             return Weighed(lengths, is_over_budget=True)
-        for state in level if overflow.terms else ():
-            if any(overflow.evaluate(each.hidden) for each in state.successors.values()):
-                reason = overflow_reason(network, state.hidden)
-                return Weighed(lengths, overflow=f"overflow at length {len(lengths):,}: {reason}")
         ranked = sorted(following, key=lambda state: -following[state][0])
         level = {state: following[state] for state in ranked[:_WIDEST_LEVEL]}
         dropped = _sum([dropped, *(following[state][0] for state in ranked[_WIDEST_LEVEL:])])

@@ -18,7 +18,7 @@ from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import InputLike, refuse_lone_string, require_natural, require_one_of
 from tm2rnn.core.names import cite
-from tm2rnn.ir.network.model import Network, require_unbounded
+from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec
 from tm2rnn.runtime.backends.config import BackendName, Dtype, choose_backend
 from tm2rnn.runtime.progress import Progress
@@ -73,9 +73,7 @@ def sample(
     """Draw n strings. A string that has not ended by `max_length` is counted, and left out."""
     require_natural(n, "the number of samples", most=limits.SAMPLES)
     require_natural(max_length, "the greatest length")
-    return draw_samples(
-        require_unbounded(compile(target), "sampling"), n, seed, max_length, progress
-    )
+    return draw_samples(compile(target), n, seed, max_length, progress)
 
 
 def mass(
@@ -88,9 +86,7 @@ def mass(
     """Bounds on the total weight of all finite strings, which is 1 for a consistent network."""
     require_natural(max_length, "the greatest length")
     require_natural(max_prefixes, "the number of prefixes")
-    return bound_mass(
-        require_unbounded(compile(target), "the total mass"), max_length, max_prefixes, progress
-    )
+    return bound_mass(compile(target), max_length, max_prefixes, progress)
 
 
 def best(

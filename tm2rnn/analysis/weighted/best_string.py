@@ -12,8 +12,9 @@ from tm2rnn.compiler.programs import threshold_for
 from tm2rnn.core import limits
 from tm2rnn.core.budget import BudgetExceeded
 from tm2rnn.core.display import Tabulated
+from tm2rnn.core.errors import InputError
 from tm2rnn.core.exact import ONE, Rational, to_fraction
-from tm2rnn.ir.network.model import Network, require_unbounded
+from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec
 from tm2rnn.runtime.backends.config import BackendConfig
 from tm2rnn.runtime.prepare import can_hold
@@ -78,7 +79,7 @@ def find_best(
     target: Spec | Network, options: SearchOptions, progress: Progress | None
 ) -> BestResult:
     if not isinstance(target, Program):
-        return _search(require_unbounded(compile(target), "a search"), options, None, progress)
+        return _search(compile(target), options, None, progress)
     names = list(map(str, target.variables))
     result = _search(compile(target), options, len(names), progress)
     if result.string is None or len(result.string) != len(names):
@@ -163,6 +164,13 @@ def _search(
 
 
 def _exact(search: Search, backend: BackendConfig | None) -> bool:
+    if search.graph.network.readouts.overflow:
+        if backend and backend.is_batched:
+            raise InputError(
+                f"the {backend.name} back end cannot search a network that may overflow",
+                hint="leave it out",
+            )
+        return search.exact(may_give_up=False)
     if not (backend and backend.is_batched):
         arrays = BackendConfig("numpy")
         try:

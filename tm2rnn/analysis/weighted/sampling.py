@@ -5,9 +5,16 @@ from random import Random
 
 from tm2rnn.core import limits
 from tm2rnn.core.display import Tabulated
+from tm2rnn.core.errors import InputError
 from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.progress import Progress, counting
-from tm2rnn.runtime.scoring.states import PrefixBudget, WeightedGraph, WeightedState, notes_on
+from tm2rnn.runtime.scoring.states import (
+    Overflowed,
+    PrefixBudget,
+    WeightedGraph,
+    WeightedState,
+    notes_on,
+)
 
 _WORK_PER_TOKEN = 10
 _WORK_BETWEEN_RESETS = 30_000_000
@@ -28,7 +35,11 @@ def draw_samples(
     sampler, strings = Sampler(graph, seed), []
     with counting(progress, "samples") as report:
         for _ in range(n):
-            if (tokens := sampler.draw(max_length)) is not None:
+            try:
+                tokens = sampler.draw(max_length)
+            except Overflowed as overflow:  # Leaving the sample out would skew the rest.
+                raise InputError(f"in sample {sampler.drawn + 1:,}, {overflow}") from None
+            if tokens is not None:
                 strings.append(graph.text(tokens))
             report(sampler.drawn)
     return SampleResult(strings, sampler.cut_off, notes_on(network))

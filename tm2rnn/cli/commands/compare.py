@@ -8,6 +8,7 @@ from tm2rnn.cli.loading import Loader, takes_specs
 from tm2rnn.cli.options import argument, option
 from tm2rnn.cli.output import report
 from tm2rnn.cli.progress import progress_bar
+from tm2rnn.core import limits
 
 
 @takes_specs
@@ -30,9 +31,7 @@ def compare(
         "--max-length L", "Try every string up to this length.", unset="some long ones too"
     ),
     max_steps: int | None = option(
-        "--max-steps N",
-        "Stop a machine after this many steps.",
-        unset="1000000, or 2000 with a queue",
+        "--max-steps N", "Stop a machine after this many steps.", unset=limits.DEFAULT_MAX_STEPS
     ),
     max_prefixes: int = options.MAX_PREFIXES,
     csv: str | None = option("--csv F", "Write the rows for a spreadsheet too."),

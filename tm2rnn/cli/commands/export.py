@@ -71,7 +71,7 @@ def export(
         bounds = source.bounds if isinstance(source, tm2rnn.Network) else None
         lines = [f"{dtype or (bounds.dtype if bounds else 'float32')} is exact {extent}"]
         if not unbounded and result.measure in ("cells", "count"):
-            lines.append(f"{neurons}; past that limit, the probe 'overflow' is 1")
+            lines.append(f"{neurons}; the probe 'overflow' is 1 once a store holds more")
     report(result, [f"saved to {printable(output)}; {lines[0]}", *lines[1:]], as_json)
 
 

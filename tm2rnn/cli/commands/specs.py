@@ -27,4 +27,4 @@ def samples(as_json: bool = options.JSON) -> None:
     """List the specs that ship with tm2rnn."""
     result = tm2rnn.list_samples()
     rows = [(f"sample:{each.name}", each.kind, each.description) for each in result.samples]
-    report(result, aligned(rows, left_aligned=3), as_json)
+    report(result, aligned(rows), as_json)

@@ -70,8 +70,7 @@ def _positions(positions: Sequence[TokenScore]) -> Iterator[str]:
             ", ".join(f"{next_token(token)} {format_weight(log, 6)}" for token, log in logs),
         )
 
-    rows = list(map(cells, positions))
-    yield from (f"  {line}" for line in aligned(rows, left_aligned=len(rows[0])))
+    yield from (f"  {line}" for line in aligned(list(map(cells, positions))))
 
 
 def _against_labels(result: ScoreResult, mismatches: int) -> Iterator[str]:

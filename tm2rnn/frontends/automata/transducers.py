@@ -33,10 +33,14 @@ def build_transducer(
     name: str,
     transitions: Sequence[Transduction],
     start: str,
-    first_output: str = "",
+    first_output: str | None = None,
     warnings: Sequence[Diagnostic] = (),
 ) -> Realtime:
-    """An `emit` clause sees only the state, so a state has a copy for each output."""
+    """An `emit` clause sees only the state, so a state has a copy for each output.
+
+    `first_output` is that of a Moore machine's start.
+    """
+    is_moore, first_output = first_output is not None, first_output or ""
     leaving: dict[str, list[Transduction]] = {}
     outputs: dict[str, dict[str, None]] = {start: {first_output: None}}
     for each in dict.fromkeys(transitions):
@@ -68,6 +72,7 @@ def build_transducer(
         ),
         halt=tuple(state for state, moves in automaton.moves.items() if not moves),
         emit=tuple(emit),
+        emits_at_start=is_moore,
         notation=usable_notation(SPACE_IS_A_SYMBOL, automaton.tokens),
         reader_warnings=tuple(warnings),
     )

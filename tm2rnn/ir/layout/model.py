@@ -7,7 +7,7 @@ numbers. docs/network-file.md gives it as a schema.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic
 
@@ -84,6 +84,10 @@ class Layout(Generic[Key]):
     """In real time, `states` and `rules` describe the token just read, the stores' numbers follow
     one step later, and `input` is only what to read by default."""
     bounds: Bounds | None = None
+    output_name: str | None = None
+    """A bounded machine's output store, as it may have no probe that reads it."""
+    digest: str | None = field(default=None, compare=False)
+    """From a bounded network's file: the digest that the network had when it was compiled."""
 
     @property
     def stuck(self) -> Affine[Key]:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, astuple, dataclass, field, replace
 from functools import cached_property
+from hashlib import sha256
 from typing import NamedTuple
 
-from tm2rnn.core.affine import Vector
+from tm2rnn.core.affine import Affine, Vector, combine
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.inputs import BOUNDARY, PLAIN, Input, InputLike, Notation, read_input, read_tokens
 from tm2rnn.core.names import cite
@@ -83,6 +84,17 @@ class Network:
         return self.layout.input_store if self.layout else None
 
     @property
+    def output_store(self) -> StoreLayout[int] | None:
+        """The store that the layout names, or else the one that the `output` probe reads."""
+        if not (self.layout and self.signature.is_machine):
+            return None
+        name, probe = self.layout.output_name, self.readouts.output
+        stores = self.layout.stores
+        return next(
+            (x for x in stores if x.name == name or (probe and x.output_form == probe)), None
+        )
+
+    @property
     def bounds(self) -> Bounds | None:
         """None unless it is a bounded network."""
         return self.layout.bounds if self.layout else None
@@ -92,6 +104,24 @@ class Network:
         """None for a network from a file, and for one whose weights have been replaced."""
         is_intact = self.layout and self.origin and self.origin.weights is self.weights
         return self.origin if is_intact else None
+
+    @property
+    def keeps_its_bounds(self) -> bool:
+        """Whether it is bounded and unedited. Its exactness in floats rests on every weight."""
+        if not (self.layout and self.bounds):
+            return False
+        return self.intact_origin is not None or self.layout.digest == self.digest
+
+    @cached_property
+    def digest(self) -> str:
+        """Of the bounds, W, U, b, and as much of h_0 as does not follow from the input."""
+        seeded = self.layout.seed_values(self.layout.input) if self.layout else {}
+        start = combine([(1, Affine(self.initial)), (-1, Affine(seeded))])
+        digest = sha256(repr(self.bounds and astuple(self.bounds)).encode())
+        for form in (*self.weights.drives, *map(Affine, self.weights.tokens), start):
+            terms = (f"{at} {weight}," for at, weight in sorted(form.terms.items()) if weight)
+            digest.update(f"{''.join(terms)}{form.constant};".encode())
+        return digest.hexdigest()
 
     @property
     def can_be_bounded(self) -> bool:
@@ -155,13 +185,3 @@ def starting_on(network: Network, given: InputLike | None, head: int | None) -> 
     if given is None:
         given = layout.input.count or layout.input.symbols or ""
     return with_input(network, network.read_input(given, head))
-
-
-def require_unbounded(network: Network, purpose: str) -> Network:
-    """For a question about all strings, or very long ones, which a bounded network cannot read."""
-    if network.bounds:
-        raise InputError(
-            f"{cite(network.name)} is a bounded network, and {purpose} needs an unbounded one",
-            hint="give its spec",
-        )
-    return network

@@ -213,6 +213,9 @@ class _Reader:
         _require_distinct([store.name for store in stores], "layout.stores")
         store = next((each for each in stores if each.name == layout.input.store), None)
         _require(store or layout.input.store is None, "`layout.input.store` names no store")
+        _require(
+            layout.output in (None, *(x.name for x in stores)), "`layout.output` names no store"
+        )
         _require(not (layout.realtime and store), "it reads tokens, so no store takes its input")
         _require(not (layout.stream and layout.input.seeds), "it streams its input, yet has seeds")
         _require_distinct([neuron for neuron, _ in layout.input.seeds], "layout.input.seeds")
@@ -226,6 +229,8 @@ class _Reader:
             tuple(layout.undefined_in),
             _input_mode(layout),
             Bounds(**msgspec.structs.asdict(layout.bounds)) if layout.bounds else None,
+            layout.output,
+            layout.digest,
         )
         _require(
             all(isinstance(each.encoding, Tracked) == bool(read.bounds) for each in stores)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from tm2rnn.core.affine import Affine, Key, combine
+from tm2rnn.core.affine import Affine, Key
 from tm2rnn.core.exact import Rational
 
 EMIT = "emit."
@@ -32,13 +32,6 @@ class Readouts:
     def accept(self) -> Affine[int] | None:
         """The form whose value `verdict` reads."""
         return self.probes.get("accept") or self.probes.get(MARGIN)
-
-    @property
-    def accept_until_overflow(self) -> Affine[int] | None:
-        """The same, but after an overflow its value is no verdict."""
-        if self.accept and self.overflow:
-            return combine([(1, self.accept), (2, self.overflow)])
-        return self.accept
 
     def verdict(self, level: Rational) -> bool | None:
         """For the probe `accept`, only 1 accepts, and only 0 rejects."""

@@ -91,6 +91,8 @@ class LayoutData(Struct, omit_defaults=True):
     realtime: bool
     stream: bool = False
     bounds: BoundsData | None = None
+    output: str | None = None
+    digest: str | None = None
 
 
 class NotationData(Struct):

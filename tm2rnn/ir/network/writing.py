@@ -14,7 +14,7 @@ from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.layout.encodings.base import Part, Seed, Track
 from tm2rnn.ir.layout.encodings.positional import Positional
 from tm2rnn.ir.layout.encodings.tracked import Tracked
-from tm2rnn.ir.layout.model import Layout, StoreLayout
+from tm2rnn.ir.layout.model import StoreLayout
 from tm2rnn.ir.network import schema
 from tm2rnn.ir.network.model import Network
 
@@ -57,7 +57,7 @@ def format_network(network: Network) -> str:
         "U": _matrix(sorted((to, at, x) for at, column in by_token for to, x in _vector(column))),
         "E": _matrix(_entries(logits)),
         "probes": _json({name: form_data(form) for name, form in network.readouts.probes.items()}),
-        "layout": _json(network.layout and layout_data(network.layout)),
+        "layout": _json(layout_data(network)),
     }
     if network.readouts.ruled_out is not None:
         fields["ruled_out"] = _json(str(network.readouts.ruled_out))
@@ -109,7 +109,10 @@ def _store_data(store: StoreLayout[int]) -> schema.StoreData:
     return schema.StoreData(store.name, store.kind, symbols, digits, base, numbers, shapes)
 
 
-def layout_data(layout: Layout[int]) -> schema.LayoutData:
+def layout_data(network: Network) -> schema.LayoutData | None:
+    if (layout := network.layout) is None:
+        return None
+
     def seed_data(seed: Seed) -> Part | schema.TrackData | list[schema.TestData]:
         if isinstance(seed, str):
             return seed
@@ -134,4 +137,6 @@ def layout_data(layout: Layout[int]) -> schema.LayoutData:
         realtime=layout.mode is InputMode.REALTIME,
         stream=layout.mode is InputMode.STREAMED,
         bounds=schema.BoundsData(**vars(layout.bounds)) if layout.bounds else None,
+        output=layout.output_name and str(layout.output_name),
+        digest=network.digest if network.keeps_its_bounds else layout.digest,
     )

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 
 from tm2rnn.core.affine import Vector
 from tm2rnn.core.budget import Budget, BudgetExceeded
-from tm2rnn.core.errors import InputError
+from tm2rnn.core.errors import InputError, NetworkError
 from tm2rnn.core.exact import as_key, size_in_bits
 from tm2rnn.core.inputs import join_symbols
 from tm2rnn.core.names import cite
 from tm2rnn.ir.network.model import Network
+from tm2rnn.runtime.prepare import overflow_of
 from tm2rnn.runtime.progress import Progress
+from tm2rnn.runtime.results import overflow_note
 from tm2rnn.runtime.scoring.prefixes import Prefix
 from tm2rnn.runtime.scoring.softmax import Softmax
 from tm2rnn.runtime.state_graph import State, StateGraph
@@ -52,6 +54,15 @@ class WeightedState(State):
     edge_work: int
 
 
+class Overflowed(BudgetExceeded):
+    """Ends a search as a spent budget does, since the weights past an overflow mean nothing."""
+
+    def __init__(self, graph: "WeightedGraph", before: WeightedState) -> None:
+        note = overflow_note(graph.network, before.hidden)
+        super().__init__(graph.budget, f"{cite(graph.network.name)} overflowed: {note}")
+        self.before = before
+
+
 class WeightedGraph(StateGraph[WeightedState]):
     """The read-outs are the logits. Each new edge is charged to the budget.
 
@@ -64,8 +75,10 @@ class WeightedGraph(StateGraph[WeightedState]):
                 f"{cite(network.name)} is a machine, which gives strings no weights",
                 hint=WHAT_GIVES_WEIGHTS,
             )
-        self.budget = budget
+        self.budget, self._overflow = budget, overflow_of(network)
         super().__init__(network, network.readouts.logits)
+        if self._overflow.evaluate(self.start.hidden):
+            raise NetworkError(f"network {cite(network.name)} overflows before it reads a token")
 
     def reset(self) -> None:
         self._softmaxes: dict[Hashable, Softmax] = {}
@@ -74,6 +87,8 @@ class WeightedGraph(StateGraph[WeightedState]):
     def step(self, state: WeightedState, token: int) -> WeightedState:
         self._new_work = 0  # `_new_state` sets this, if the successor is new.
         successor = self._state_after(state.sums, token)
+        if self._overflow.evaluate(successor.hidden):
+            raise Overflowed(self, state)
         self.budget.spend(self._new_work + state.edge_work)
         return successor
 

@@ -29,6 +29,6 @@ def metadata(layer: StockLayer, meanings: Sequence[str] | None = None) -> dict[s
         "ruled_out": None if readouts.ruled_out is None else str(readouts.ruled_out),
         # No float holds a logarithm, so `load` needs these to give back the exact network.
         "exact_logits": list(map(form_data, readouts.logits)) if layer.cell == "relu" else None,
-        "layout": network.layout and layout_data(network.layout),
+        "layout": layout_data(network),
     }
     return {key: json.dumps(value, default=msgspec.to_builtins) for key, value in fields.items()}

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from tm2rnn.core.errors import InputError, Overflow
 from tm2rnn.core.names import cite
+from tm2rnn.core.signature import InputMode
 from tm2rnn.ir.network.export_format import C0, H0
 from tm2rnn.ir.network.model import Network
 from tm2rnn.targets.cells.layers import StockLayer, meanings_in
@@ -68,6 +69,7 @@ class TorchNetwork(nn.Module):
         `h0` is one state for the whole batch, or one for each run. It raises `Overflow` if any
         run of a bounded network overflows.
         """
+        self._check_tokens(tokens, is_start=h0 is None)
         one_hot = nn.functional.one_hot(tokens.long(), len(self.tokens)).to(self.h0.dtype)
         h0, c0 = h0 if self._has_cell_state and isinstance(h0, tuple) else (h0, None)
         start, cell = self._for_each_run(self.h0 if h0 is None else h0, tokens), None
@@ -80,6 +82,20 @@ class TorchNetwork(nn.Module):
         if self.network.readouts.overflow:
             self._refuse_overflow(outputs)
         return outputs
+
+    def _check_tokens(self, tokens: object, is_start: bool) -> None:
+        last = len(self.tokens) - 1
+        if not (isinstance(tokens, Tensor) and ((tokens >= 0) & (tokens <= last)).all()):
+            raise InputError(
+                f"the module takes a tensor of indices, from 0 to {last:,}",
+                hint="as in torch.tensor([module.tokens.index(token) for token in '$' + text])",
+            )
+        reads_tokens = self.network.signature.mode in (InputMode.REALTIME, InputMode.STREAMED)
+        if is_start and reads_tokens and (tokens[:1] != last).any():
+            raise InputError(
+                f"every run must start with '$', whose index is {last:,}",
+                hint="tokens are shaped (length, batch); to go on with a run, give its h0",
+            )
 
     def _for_each_run(self, state: Any, tokens: Tensor) -> Tensor:
         given, neurons = torch.as_tensor(state).to(self.h0), self.h0.shape[-1]

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Literal
 
 from tm2rnn.core.configuration import TapeContents
@@ -51,14 +50,8 @@ def describe_extent(result: ExportResult, has_queue: bool = False) -> str:
 
 
 def exactness(network: Network, dtype: FloatType) -> ExportResult:
-    found = _as_compiled(network) if keeps_its_bounds(network) else _derived(network, dtype)
+    found = _as_compiled(network) if network.keeps_its_bounds else _derived(network, dtype)
     return replace(found, neurons=len(neuron_names(network)))
-
-
-def keeps_its_bounds(network: Network) -> bool:
-    """Whether it is bounded, with only the multiples of 1/2 on which its exactness rests."""
-    numbers = (each.value for each in chain(recurrent_entries(network), initial_entries(network)))
-    return bool(network.bounds) and all(number.denominator <= 2 for number in numbers)
 
 
 def _as_compiled(network: Network) -> ExportResult:

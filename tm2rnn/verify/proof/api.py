@@ -104,6 +104,7 @@ def prove(
     *,
     network: Network | None = None,
     optimize: bool = True,
+    stream: bool = False,
     cells: int | None = None,
     dtype: FloatName | None = None,
     robust: bool = False,
@@ -124,9 +125,11 @@ def prove(
             hint="use 'check'",
         )
     if network is None:
-        network = compile(spec, optimize=optimize, cells=cells, dtype=dtype, robust=robust)
-    elif not optimize:
-        raise InputError("a saved network is compiled already", hint="leave out -O0")
+        network = compile(
+            spec, optimize=optimize, stream=stream, cells=cells, dtype=dtype, robust=robust
+        )
+    elif stream or not optimize:
+        raise InputError("a saved network is compiled already", hint="leave out -O0 and --stream")
     require_bounds(network, cells, dtype, robust)
     # The proof takes the stores from the layout, so even a fresh layout is compared with the spec.
     spec = fitted_to(spec, network)

@@ -29,7 +29,7 @@ from tm2rnn.core.files import PathLike
 from tm2rnn.core.inputs import InputLike, Word, listed_symbols
 from tm2rnn.core.names import cite
 from tm2rnn.frontends.source import read_source
-from tm2rnn.ir.network.model import Network, require_unbounded
+from tm2rnn.ir.network.model import Network
 from tm2rnn.ir.spec import Spec, extend_alphabets
 
 Inputs: TypeAlias = PathLike | Spec | Network | Iterable[InputLike]
@@ -100,7 +100,7 @@ def choose_domain(
     if isinstance(inputs, Spec | Network):
         if inputs.signature.takes_count != takes_count:
             raise InputError("of the inputs and the reference, only one takes a number")
-        symbols = given or _own_alphabet(inputs, require_unbounded(compile(inputs), "a comparison"))
+        symbols = given or _own_alphabet(inputs, compile(inputs))
         return Domain(symbols, StringEvaluator(inputs, symbols, Question("accept", max_steps)))
     if given:
         raise InputError("the inputs are listed, so they need no alphabet", hint="leave it out")

@@ -67,7 +67,7 @@ def _transducer(root: Element, source: SourceText) -> Realtime:
         )
         for state, target, element in graph.edges
     ]
-    first = graph.initial.element.text_of("output") if is_moore else ""
+    first = graph.initial.element.text_of("output") if is_moore else None
     warnings = first_few([*labels.line_break_warning(root), *labels.read_warnings(graph)])
     return build_transducer(source.machine_name, transitions, graph.initial.name, first, warnings)
 

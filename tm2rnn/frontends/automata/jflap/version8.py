@@ -59,7 +59,7 @@ def _transducer(root: Element, source: SourceText) -> Realtime:
         key = (id_of(target.element), ()) if is_moore else (id_of(state.element), word)
         output = outputs.get(key, "")
         transitions.append(Transduction(state.name, word, output, target.name, element.span))
-    first = outputs.get((id_of(graph.initial.element), ()), "") if is_moore else ""
+    first = outputs.get((id_of(graph.initial.element), ()), "") if is_moore else None
     return build_transducer(source.machine_name, transitions, graph.initial.name, first)
 
 
