@@ -17,6 +17,7 @@ from hypothesis import given, settings
 import tm2rnn
 from tests.support.samples import sample
 from tm2rnn import strategies
+from tm2rnn.experiments.benchmark_sets.claims import read_claims
 
 NEAR_THE_EDGES = [0, 1e-7, 0.125, 0.374999, 0.375, 0.375001, 0.5, 0.624999, 0.625, 0.875, 1]
 
@@ -127,6 +128,43 @@ def test_a_verifier_s_table_is_graded(answers):
     graded = tm2rnn.grade("set", "results.csv").instances
 
     assert [each.verdict for each in graded] == ["right", "right", "unknown", "wrong"]
+
+
+TWO = ["instance_000000", "instance_000001"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("r.csv", "Run 7,,\n\nname,timeout,result\n{},60,sat\n,\xa0,\n{},60,unsat\n\n"),
+        ("r.csv", "{}/model.onnx,sat\ntest/test_nano.onnx,sat\n{}/model.onnx,unsat"),
+        ("r.tsv", "name\tresult\n{}\tsat\n{}\tunsat\n"),
+    ],
+    ids=["titles and blank rows", "another benchmark", "tabs"],
+)
+def test_a_table_s_other_rows_change_no_result(name, text, tmp_path):
+    (tmp_path / name).write_text(text.format(*TWO), "utf-8")
+
+    claims = read_claims(tmp_path / name, TWO)
+
+    assert [claims[each].answer for each in TWO] == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("{},sat\nsecond,true\n", "line 2 of .* has no result"),
+        ("{},sat\nsecond,timeout\n", "line 2 of .* names no instance"),
+        ('"A title\nof two lines"\n{},sat\n\nTotal,1\n', "line 5 of .* has no result"),
+        ("name,result\nfirst,sat\n", "line 2 of .* names no instance"),
+        ("name,result\nfirst,true\nsecond,false\n", "has no result for any"),
+    ],
+)
+def test_no_row_of_a_table_is_lost_in_silence(text, message, tmp_path):
+    (tmp_path / "r.csv").write_text(text.format(*TWO))
+
+    with pytest.raises(tm2rnn.InputError, match=message):
+        read_claims(tmp_path / "r.csv", TWO)
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ def _found_in(path: PathLike, instances: Collection[str]) -> Iterable[Found]:
     if os.path.isdir(path):
         return results_in_folder(path, instances)
     lines = read_lines(path, limits.CLAIMS_BYTES)
-    if ending_of(uncompressed_name(path)) == ".csv":
+    if ending_of(uncompressed_name(path)) in (".csv", ".tsv"):
         return results_in_table(path, lines, instances)
     if begins_with_a_result(lines):
         return [result_in_file(path, lines, instances)]

@@ -57,33 +57,47 @@ def result_in_file(path: PathLike, lines: Sequence[str], instances: Collection[s
 def results_in_table(
     path: PathLike, lines: Sequence[str], instances: Collection[str]
 ) -> Iterator[Found]:
-    """A row has a path or a name, and a result, in any columns. Headings, and the rows of
-    other benchmarks' models, are passed over.
-    """
-    try:
-        rows = [
-            [x.strip('" ') for cell in row for x in re.split("[;\t]", cell)]
-            for row in csv.reader(lines)
-        ]
-    except csv.Error as error:
-        raise InputError(f"{path} cannot be read: {error}") from None
-    for number, row in enumerate(rows, start=1):
-        where, results = f"line {number} of {path}", list(filter(_RESULT.fullmatch, row))
-        is_heading = not any(_NAME.search(x) or ".onnx" in x for x in row)
-        is_foreign = not any(
-            _NAME.search(x) or x.endswith(MODEL) for x in row
-        ) and ".onnx" in "".join(row)
-        if (
-            not any(row)
-            or is_foreign
-            or (is_heading and not any(x.lower() in _ANSWERS for x in results))
-        ):
+    """A row has a path or a name, and a result, in any columns."""
+    has_begun = False
+    for number, row in _filled_rows(path, lines):
+        if _is_passed_over(row, has_begun):
             continue
+        has_begun = True
+        where, results = f"line {number} of {path}", list(filter(_RESULT.fullmatch, row))
         if len(results) != 1:
             raise InputError(
                 f"{where} has {'several results' if results else 'no result'}", hint=_WORDS
             )
         yield where, _instance(row, instances, where), Claim(_ANSWERS.get(results[0].lower()), None)
+    if not has_begun:
+        hint = f"a row names an instance, such as {cite(next(iter(instances), ''))}, and {_WORDS}"
+        raise InputError(f"{path} has no result for any of these instances", hint=hint)
+
+
+def _filled_rows(path: PathLike, lines: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    """Each row that is not blank, with its first line's number. A quoted cell may span lines."""
+    reader, number = csv.reader(lines), 1
+    try:
+        for cells in reader:
+            row = [x.replace('"', "").strip() for cell in cells for x in re.split("[;\t]", cell)]
+            if any(row):
+                yield number, row
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {number} of {path} cannot be read: {error}") from None
+
+
+def _is_passed_over(row: Sequence[str], has_begun: bool) -> bool:
+    """Whether this is a title or header above the results, or is about another benchmark's model.
+
+    The competition's scripts put every benchmark's results in one table.
+    """
+    if any(_NAME.search(cell) or cell.endswith(MODEL) for cell in row):
+        return False
+    if any(".onnx" in cell for cell in row):
+        return True
+    # Only an answer marks a row as a result, since a header may name a column `timeout`.
+    return not has_begun and not any(cell.lower() in _ANSWERS for cell in row)
 
 
 def _instance(texts: Iterable[str], instances: Collection[str], where: str) -> str:
