@@ -384,6 +384,15 @@ def test_the_answers_of_another_set_are_refused():
         grade("set", {"instance": FIRST, "answer": False})
 
 
+def test_converted_line_ends_are_named_as_a_cause():
+    generate("set", 1)
+    network = Path("set", FIRST, "network.json")
+    network.write_bytes(network.read_bytes().replace(b"\n", b"\r\n"))
+
+    with pytest.raises(tm2rnn.InputError, match="line ends"):
+        grade("set", {"instance": FIRST, "answer": True})
+
+
 def test_an_overwritten_instance_is_refused_until_it_is_made_again():
     generate("set", 1)
     tm2rnn.reduce("ilp", tm2rnn.parse("ilp p\nbinary x\nx = 2"), output=f"set/{FIRST}")

@@ -45,7 +45,7 @@ class SavedInstance:
                 raise InputError(
                     f"the answer in {self._root / ANSWERS} is for another {what} than {path}",
                     hint=f"use this set's own {ANSWERS}; or, if the instance was changed, "
-                    "run the same 'generate' again",
+                    "run the same 'generate' again. Converting its line ends changes a file",
                 )
         return path
 
