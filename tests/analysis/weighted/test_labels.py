@@ -97,6 +97,9 @@ def test_mismatches_are_counted_and_the_first_are_listed(cli):
         ("sample:anbn", "1\n", [], 2, "1 label for 2 strings, so line 2 has no label"),
         ("sample:anbn", "1\n0\n0", [], 2, "line 3 has no string"),
         ("sample:anbn", "1\nyes", [], 2, "labels.txt:2: a label is 1 or 0, not 'yes'"),
+        ("sample:anbn", "TRUE\nFalse", [], 0, "2 labels: 2 matched"),
+        ("sample:anbn", "1.0\n0.000000000000000000e+00", [], 0, "2 labels: 2 matched"),
+        ("sample:anbn", "1.0\n0.05", [], 2, "labels.txt:2: a label is 1 or 0, not '0.05'"),
         ("sample:dyck1", "1\n0", [], 2, "main.tok:1: token 1"),
         ("sample:leaky", "1\n0", [], 2, "gives no verdicts"),
         ("sample:palindrome", "1\n0", ["--per-token"], 2, "is a machine"),
@@ -106,6 +109,43 @@ def test_statuses_and_messages(cli, spec, labels, options, status, text):
     finished = check(cli, spec, "a b\na b a\n", labels, *options)
 
     assert (finished.status, text in finished.out + finished.err) == (status, True)
+
+
+@pytest.mark.parametrize("text", ["01\t1\n\t0\n\n", "1\t0 1\n0\t1 1\n", "011 0\r\n1 1\r\n"])
+@pytest.mark.parametrize(
+    "command",
+    [
+        "score sample:flare-parity --file",
+        "compare sample:flare-parity sample:flare-first --inputs",
+        "dataset sample:flare-parity -o data -n 2 --lengths 1:4 --exclude",
+    ],
+)
+def test_a_column_of_labels_is_not_read_as_symbols(cli, command, text):
+    Path("strings.txt").write_bytes(text.encode())
+
+    finished = cli(*command.split(), "strings.txt")
+
+    assert (finished.status, "strings.txt looks like columns" in finished.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("text", "strings"),
+    [
+        ("0 1\n1 1\n", ["01", "11"]),
+        ("01\t\n11\t\n", ["01", "11"]),
+        ("\t01\n\t11\n", ["01", "11"]),
+        ("0\t1\n1\t1\t0\n", ["01", "110"]),
+    ],
+)
+def test_other_white_space_makes_no_columns(cli, text, strings):
+    Path("strings.txt").write_text(text)
+
+    from_file = cli("score", "sample:flare-parity", "--file", "strings.txt")
+
+    assert (from_file.status, from_file.out) == (
+        0,
+        cli("score", "sample:flare-parity", *strings).out,
+    )
 
 
 def test_spaces_in_a_tok_file_are_no_symbols(cli):

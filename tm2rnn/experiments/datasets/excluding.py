@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from tm2rnn.analysis.weighted.labels import STRINGS, strings_files
+from tm2rnn.analysis.weighted.labels import STRINGS, refuse_columns, strings_files
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.files import PathLike, read_lines
@@ -30,6 +30,7 @@ class Excluded:
         lines, source = read_lines(file, limits.DATASET_BYTES), self._source
         # In a file that we wrote, such a line can only be a string over another alphabet.
         is_ours = file.name == STRINGS and folder.is_ours(file)
+        refuse_columns(lines, file)
         for number, text in enumerate(lines, start=1):
             symbols = unicodedata.normalize("NFC", text).split()
             if (line := self._line_for(symbols)) is not None:
