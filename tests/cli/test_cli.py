@@ -104,6 +104,21 @@ def test_input_from_a_file_and_a_head_position(cli):
     assert (result["steps"], "".join(result["tapes"]["t"])) == (4, "1100")
 
 
+@pytest.mark.parametrize(
+    ("text", "remark"),
+    [("aa\nbb\n", "note: the 2 lines of w.txt are read as one input\n"), ("aabb\n \n", "")],
+)
+def test_lines_that_are_joined_into_one_input_get_a_note(cli, text, remark):
+    Path("w.txt").write_text(text)
+
+    finished = cli("run", "sample:anbn", "--input-file", "w.txt")
+
+    assert (finished.out, finished.err) == (
+        cli("run", "sample:anbn", "--input", "aabb").out,
+        remark,
+    )
+
+
 def test_check_reports_the_ones(cli):
     finished = cli("check", "1RB1LB_1LA0LC_1RZ1LD_1RD0RA")
 

@@ -6,8 +6,9 @@ from typing import Any, Literal, TypeAlias
 import typer
 
 import tm2rnn
+from tm2rnn.cli.output import note
 from tm2rnn.core import limits
-from tm2rnn.core.files import read_text
+from tm2rnn.core.files import lines_of, read_text
 from tm2rnn.core.names import cite
 
 REQUIRED = ...
@@ -75,7 +76,11 @@ def one_input(given: str | None, file: str | None) -> str | None:
 
 
 def read_input_file(file: str) -> str:
-    return read_text(file, limit=limits.INPUT_BYTES).rstrip("\r\n")
+    text = read_text(file, limit=limits.INPUT_BYTES).rstrip("\r\n")
+    # A long input may be wrapped, but so might a list of inputs be given by mistake.
+    if (lines := len(lines_of(text.strip()))) > 1:
+        note(f"the {lines:,} lines of {file} are read as one input")
+    return text
 
 
 def parse_lengths(text: str) -> tuple[int, int]:
