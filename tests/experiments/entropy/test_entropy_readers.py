@@ -54,6 +54,10 @@ SAVED = {
     "clean.csv": table(HEADED),
     "zipped.CSV.gz": table(HEADED),
     "announced.csv": "\ufeffsep=;\r\n" + table(HEADED, ";", quoting=csv.QUOTE_ALL),
+    "semicolons.csv": table(HEADED, ";"),
+    "tabs.csv": table(HEADED, "\t", quoting=csv.QUOTE_ALL),
+    "commas.tsv": table(HEADED),
+    "headless and padded.tsv": table(((*row, "", "") for row in ROWS), "\t"),
     "quoted.tsv": table(HEADED, "\t"),
     "all quoted.tsv": table(HEADED, "\t", quoting=csv.QUOTE_ALL),
     "unquoted.tsv": "\n".join(map("\t".join, HEADED)),
@@ -139,9 +143,14 @@ def test_columns_that_pandas_numbered_are_not_an_example():
 
 
 @pytest.mark.parametrize(
-    "rows", [HEADED, [(f"so {n}, fine", n % 2) for n in range(60)], [("text", "label"), "ab"]]
+    "rows",
+    [
+        [("said", "mood"), *ROWS],
+        [(f"so {n}, fine", n % 2) for n in range(60)],
+        [("text", "mood"), "ab"],
+    ],
 )
-def test_another_separator_must_be_announced(rows):
+def test_a_separator_that_no_header_shows_must_be_announced(rows):
     assert "a first line such as sep=;" in refusal("a.csv", table(rows, ";"))
 
 

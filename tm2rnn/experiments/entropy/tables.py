@@ -18,7 +18,8 @@ _OUTPUT_NAMES = ("label", "class", "category", "sentiment", "answer", "target", 
 _USUAL_NAMES = ("id", *_INPUT_NAMES, *_OUTPUT_NAMES)
 _NAMES_FROM_PANDAS = ["0", "1"]
 _EXCEL_SEPARATOR = re.compile(r'"?sep=([^"\r\n ])"?(?=[\r\n])')
-_OTHER_SEPARATOR = re.compile("[,;\t]")
+_SEPARATORS = ",;\t"
+_OTHER_SEPARATOR = re.compile(f"[{_SEPARATORS}]")
 _UNCLOSED_QUOTE = re.compile(r'(?<![^\t\r\n])"(?!(?:[^"\t]|"")*+"(?![^\t\r\n]))')
 
 
@@ -133,10 +134,20 @@ def _separators(path: str) -> str:
     return f"Columns are split at {usual}, unless a first line such as sep=; says otherwise"
 
 
+def _separator_of_header(text: str) -> str | None:
+    """The one that splits the first row into an input's name and an output's, if any does."""
+    first = re.split(r"[\r\n]", text.lstrip(), maxsplit=1)[0]
+    for separator in _SEPARATORS:
+        names = [cell.strip('" ') for cell in first.split(separator)]
+        if len(_usual_places(names, is_predicted=False)) == 2:
+            return separator
+    return None
+
+
 def _rows_in(path: str, keeps_spaces: bool) -> list[Row]:
     # Files that were joined keep their byte-order marks.
     text = read_text(path, limit=DATA_BYTES).replace("\n\ufeff", "\n")
-    separator = "," if format_ending(path) == ".csv" else "\t"
+    separator = _separator_of_header(text) or ("," if format_ending(path) == ".csv" else "\t")
     if announced := _EXCEL_SEPARATOR.match(text):
         text, separator = text[announced.end() :], announced[1]
     # Many programs write tabs with no quoting, so that a cell may well begin with a quote.
@@ -166,4 +177,7 @@ def _rows_in(path: str, keeps_spaces: bool) -> list[Row]:
     if odd := next((row for row in rows if len(row.cells) != width), None):
         hint = "remove any title, and put quotes round a cell that holds the separator"
         raise ragged(path, odd, width, f"{hint}. {_separators(path)}")
-    return rows
+    # Some programs end every row with a separator.
+    while rows and not any(row.cells[width - 1] for row in rows):
+        width -= 1
+    return [Row(row.line, row.cells[:width]) for row in rows]
