@@ -13,6 +13,7 @@ from tm2rnn.specs.rows import Row
         ("Maximize\n", "MAXIMISE "),
         ("Maximize\n worth: 3", "max+3"),
         ("Subject To", "s.t."),
+        ("Subject To", "Subject\xa0To"),
         ("Subject To\n", "such  that: "),
         (" some:", "Lazy Constraints\n some:"),
         (" some:", "Lazy Constraints 3\n some:"),

@@ -19,7 +19,9 @@ class ProgramFile:
         self.filename = source.filename
         self.stem = uncompressed_name(source.filename).stem.strip("<>")
         self.objective_bound = source.options.exact_objective_bound()
-        self.text = _LINE_BREAK.sub("\n", source.text.removeprefix("\ufeff"))
+        # A program that is copied from a web page has no-break spaces.
+        text = source.text.removeprefix("\ufeff").replace("\xa0", " ")
+        self.text = _LINE_BREAK.sub("\n", text)
         self.lines = self.text.split("\n")
         self._starts = list(accumulate((len(line) + 1 for line in self.lines), initial=0))
 
