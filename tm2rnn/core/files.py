@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import PurePath
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TextIO, TypeAlias
 
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.limits import MIB
@@ -97,7 +97,8 @@ def read_text(path: PathLike, *, limit: int) -> str:
     with trying_to("read", path), open(path, "rb") as file:
         # A pipe has no size to ask for, so the read is bounded too.
         is_too_large = os.fstat(file.fileno()).st_size > limit
-        data = _decompressed(path, file, io.DEFAULT_BUFFER_SIZE if is_too_large else limit + 1)
+        with _decompressed(path, file) as contents:
+            data: bytes = contents.read(io.DEFAULT_BUFFER_SIZE if is_too_large else limit + 1)
     has_nul = b"\0" in data
     if has_nul and (known := BINARY_ENDINGS.get(ending_of(uncompressed_name(path)))):
         raise InputError(f"{path} is {known[0]}", hint=known[1])
@@ -114,12 +115,26 @@ def read_text(path: PathLike, *, limit: int) -> str:
         ) from None
 
 
-def _decompressed(path: PathLike, file: io.BufferedReader, size: int) -> bytes:
+@contextmanager
+def open_text(path: PathLike) -> Iterator[TextIO]:
+    """For a file of any length, which may be compressed. A stray byte spoils only its own line."""
+    with (
+        trying_to("read", path),
+        open(path, "rb") as file,
+        _decompressed(path, file) as contents,
+        io.TextIOWrapper(contents, "utf-8-sig", errors="replace") as text,
+    ):
+        yield text
+
+
+@contextmanager
+def _decompressed(path: PathLike, file: io.BufferedReader) -> Iterator[Any]:
     if (ending := ending_of(path)) not in DECOMPRESSORS:
-        return file.read(size)
+        yield file
+        return
     try:
         with DECOMPRESSORS[ending](file) as contents:
-            return contents.read(size)
+            yield contents
     except (OSError, zlib.error, lzma.LZMAError, EOFError) as error:
         hint = f"is it cut short or damaged? If it is plain text, take {ending} off its name"
         raise InputError(f"cannot decompress {path}: {error}", hint=hint) from None

@@ -4,7 +4,8 @@ import os
 from collections.abc import Iterator
 
 from tm2rnn.core import limits
-from tm2rnn.core.files import PathLike, ending_of, uncompressed_name
+from tm2rnn.core.errors import InputError
+from tm2rnn.core.files import PathLike, ending_of, open_text, uncompressed_name
 from tm2rnn.frontends import formats
 from tm2rnn.frontends.automata.bbchallenge import begins_a_list, listed_machines, read_row
 from tm2rnn.frontends.detection import is_library
@@ -64,14 +65,14 @@ def _opening(path: PathLike) -> str:
     if not os.path.isfile(path):
         return ""
     try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
+        with open_text(path) as file:
             return file.read(_OPENING_CHARACTERS)
-    except OSError:
+    except InputError:
         return ""
 
 
 def _stream_statements(path: str) -> Iterator[Line]:
-    """Line by line, since a list may be of any length. A stray byte spoils at most one row."""
-    with open(path, encoding="utf-8-sig", errors="replace") as file:
+    """Line by line, since a list may be of any length."""
+    with open_text(path) as file:
         for number, text in enumerate(file, start=1):
             yield from (Line(path, number, line.text) for line in statement_lines(text, path))

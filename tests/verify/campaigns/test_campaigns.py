@@ -1,5 +1,6 @@
 """Many specs at once: where they come from, the results file, and the workers' mishaps."""
 
+import gzip
 import json
 import os
 import shutil
@@ -99,6 +100,25 @@ def test_a_list_is_read_as_people_write_it(text, checked, cli):
 
     assert cli("check", "list", *QUICKLY).status == 0
     assert checked == [BB2, BB3]
+
+
+@pytest.mark.parametrize("given", ["lists/machines.txt.gz", "lists"])
+def test_a_list_may_be_compressed(given, checked, cli):
+    Path("lists").mkdir()
+    Path("lists/machines.txt.gz").write_bytes(gzip.compress(f"{BB2}\n{BB3}\n".encode()))
+
+    assert (cli("check", given, *QUICKLY).status, checked) == (0, [BB2, BB3])
+
+
+def test_a_compressed_list_that_is_cut_short_is_reported(checked, cli):
+    # The comments put the cut beyond the opening, by which a list is recognised.
+    text = f"{BB2}\n{BB3}\n" + "# more\n" * 30_000
+    Path("machines.gz").write_bytes(gzip.compress(text.encode())[:-8])
+
+    finished = cli("check", "machines.gz", *QUICKLY)
+
+    assert (finished.status, checked) == (2, [BB2, BB3])
+    assert "cannot decompress machines.gz" in finished.out + finished.err
 
 
 @pytest.mark.parametrize("row", ["1RB1LB_1LA", "XRB1LB_1LA1RZ", "0RB 1LB", f"{BB2} {BB3}"])
