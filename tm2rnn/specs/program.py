@@ -5,7 +5,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import ClassVar, NamedTuple
 
 from tm2rnn.core.display import Printable, paragraphs
-from tm2rnn.core.errors import Diagnostic, Span
+from tm2rnn.core.errors import Diagnostic, Span, SpecError
 from tm2rnn.core.exact import Number, Rational
 from tm2rnn.core.inputs import PLAIN, Input, InputLike, Notation, read_tokens
 from tm2rnn.core.names import in_quotes, spell
@@ -19,6 +19,14 @@ class Objective(NamedTuple):
     constant: Number
     maximise: bool
     span: Span | None
+    doubt: Diagnostic | None = None
+    """Why the file may mean another. That matters only once the objective is used."""
+
+    def doubts(self) -> list[Diagnostic]:
+        """The warning, if there is one. An error is raised."""
+        if (doubt := self.doubt) and doubt.severity == "error":
+            raise SpecError(doubt.message, doubt.span, doubt.hint)
+        return [doubt] if doubt else []
 
     def value(self, bits: Sequence[int]) -> Rational:
         return Rational(self.constant + sum(each for at, each in self.terms.items() if bits[at]))

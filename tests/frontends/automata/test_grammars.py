@@ -144,10 +144,10 @@ def test_a_bounded_chart_parser_gives_the_same_verdicts():
 @pytest.mark.parametrize(
     ("text", "accepted", "rejected"),
     [
-        ('start: NUM "+" _X\nNUM: /[0-9]+/\n_X: "x"', ["NUM + _X"], ["1 + x", "NUM + x"]),
+        ('start: NUM "+" _X\nNUM: /[0-9]+/\n_X: "x"', ["NUM + _X"], ["NUM +", "NUM + NUM"]),
         ('start: "+" PLUS\nPLUS: "+"', ["+ PLUS", "PLUS +"], ["+"]),
-        ('start: "a".."c" "if"i "\\"" "\\\\"', ['b if " \\'], ['d if " \\']),
-        ("start: /[0-9]/ A\n%declare A", ["/[0-9]/ A"], ["5 A"]),
+        ('start: "a".."c" "if"i "\\"" "\\\\"', ['b if " \\'], ['if b " \\']),
+        ("start: /[0-9]/ A\n%declare A", ["/[0-9]/ A"], ["A A"]),
         ('start: sep{"a", ","}\nsep{x, s}: x (s x)*', ["a", "a,a"], ["a,", ""]),
         ('start: on{two, b}\non{f, x}: f{x}\ntwo{x}: x x\nb: "b"', ["bb"], ["b"]),
         ('?start: "a" -> one\n  | "b"~2 -> two\n%ignore " "', ["a", "b b"], ["b"]),
@@ -282,3 +282,18 @@ def test_json_is_right_in_a_stock_layer_on_documents_nested_100_deep(tmp_path):
     assert probes["accept"][-1].tolist() == [float(is_json(each)) for each in edited]
     assert probes["accept"][:, 0].tolist() == [0.0] * len(document) + [1.0]
     assert not probes["overflow"].any()
+
+
+@pytest.mark.parametrize(
+    ("grammar", "text"),
+    [
+        ('start: A start B |\nA: "a"\nB: "b"', "aabb"),
+        ("start: /[ab]/+", "a"),
+        ('start: "a"i "b"', "Ab"),
+        ('start: "a" "b"\n%ignore "-"', "a-b"),
+        ('start: start "+" start | NUMBER\n%import common.NUMBER', "1 + 2"),
+    ],
+)
+def test_text_that_a_lexer_would_read_is_an_error_and_no_rejection(grammar, text):
+    with pytest.raises(tm2rnn.InputError, match="of the input"):
+        tm2rnn.run(tm2rnn.parse(grammar, format="lark"), text)

@@ -173,7 +173,6 @@ LP_SOLVE = "*<meta creator='lp_solve v5.5'>"
         (GLPK, "", "<= 11", "GLPK does not write the sense"),
         (GLPK, "OBJSENSE MAX", ">= 11", None),
         (LP_SOLVE, "", "<= -9", "either sign"),
-        (f"{LP_SOLVE}\n*<meta origsense='MAX'>", "", "<= -9", "has negated this objective"),
     ],
 )
 def test_a_writers_comments_on_the_objective_count(heading, sense, row, remark):

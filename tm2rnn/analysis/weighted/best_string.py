@@ -81,7 +81,9 @@ def find_best(
     if not isinstance(target, Program):
         return _search(compile(target), options, None, progress)
     names = list(map(str, target.variables))
+    doubts = [each.message for each in target.objective.doubts()] if target.objective else []
     result = _search(compile(target), options, len(names), progress)
+    result = replace(result, notes=[*result.notes, *doubts])
     if result.string is None or len(result.string) != len(names):
         return result
     bits = list(map(int, result.string))

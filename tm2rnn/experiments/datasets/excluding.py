@@ -30,7 +30,8 @@ class Excluded:
         lines, source = read_lines(file, limits.DATASET_BYTES), self._source
         # In a file that we wrote, such a line can only be a string over another alphabet.
         is_ours = file.name == STRINGS and folder.is_ours(file)
-        refuse_columns(lines, file)
+        if not is_ours:
+            refuse_columns(lines, file)
         for number, text in enumerate(lines, start=1):
             symbols = unicodedata.normalize("NFC", text).split()
             if (line := self._line_for(symbols)) is not None:

@@ -89,6 +89,8 @@ class ProgramBuilder:
 
     def add_objective(self, objective: Objective | None, bound: Number | None, file: str) -> None:
         """With a bound, the objective becomes the last row. Without one, the network ignores it."""
+        if objective and bound is not None:
+            self.warnings += objective.doubts()
         if objective is None or not (objective.constant or any(objective.terms.values())):
             if bound is not None:
                 hint = "leave out --objective-bound"

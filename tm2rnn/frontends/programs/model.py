@@ -46,7 +46,7 @@ class Model:
     warnings: dict[str, Diagnostic] = field(default_factory=dict)
     """Only the first on each topic is kept."""
     objective_problem: Diagnostic | None = None
-    """A warning or an error that is reported only if the objective is given a bound."""
+    """A warning or an error that is reported only if the objective is used."""
 
     def add_column(self, name: str, span: Span) -> int:
         at = self.positions[name] = len(self.columns)
@@ -65,5 +65,7 @@ class Model:
         self.note("cuts", message, span, "if one must hold, make it an ordinary row")
 
     def has_several_objectives(self, span: Span) -> None:
-        message = "this model has several objectives, so it is not clear which to bound"
-        self.objective_problem = Diagnostic("error", message, span, "write the bound as a row")
+        message = "this model has several objectives, so it is not clear which is meant"
+        self.objective_problem = Diagnostic(
+            "error", message, span, "keep one, or write a bound as a row"
+        )

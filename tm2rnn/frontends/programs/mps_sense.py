@@ -30,9 +30,10 @@ def resolve_sense(model: Model, file: ProgramFile, maximise: bool | None) -> Non
             warn(pulp, "this comment gives the other sense, and is ignored")
     elif maximise is None and glpk:
         warn(glpk, "GLPK does not write the sense, so this objective is taken to be minimised")
-    elif maximise is None and (lp_solve := _LP_SOLVE_MAXIMUM.search(file.text)):
-        message = "lp_solve has negated this objective, so the bound is on a minimum"
-        warn(lp_solve, message, "negate the bound too")
+    elif maximise is None and _LP_SOLVE_MAXIMUM.search(file.text):  # It has negated the objective.
+        maximise, goal = True, model.objective
+        goal.terms = {at: -each for at, each in goal.terms.items()}
+        goal.set_side("=", -goal.low)
     if model.objective.low and (lp_solve := _LP_SOLVE.match(file.text)):
         message = "lp_solve may give the objective's constant either sign"
         warn(lp_solve, message, "its RHS is read as the negated constant, so check that")

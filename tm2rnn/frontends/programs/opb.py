@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tm2rnn.core.errors import SpecError
-from tm2rnn.core.exact import whole_number
+from tm2rnn.core.exact import Number, whole_number
 from tm2rnn.core.names import cite, counted
 from tm2rnn.frontends.programs.builder import ProgramBuilder, bounds_of, check_count
+from tm2rnn.frontends.programs.doubles import Numbers
 from tm2rnn.frontends.programs.program_file import ProgramFile, Scanner
 from tm2rnn.frontends.text import SourceText
 from tm2rnn.specs.program import Objective, Program
@@ -27,7 +28,7 @@ _CONSTANT = re.compile(rf"([+-]?)\s*+({_INTEGER})\s*+")
 _CLOSE = re.compile(r";\s*+")
 _FIELD = re.compile(r"[^\s;]+|;")
 _LINE_END = re.compile(r"(?<=[^\s;])([^\S\n]*+)\n")
-_SCIP_ADJUSTED = re.compile(r"Obj\. (scale +: (?!1\s)|offset +: (?!-?0\s))\S+")
+_SCIP_ADJUSTMENT = re.compile(r"^\* +Obj\. (scale|offset) +: (\S+)", re.MULTILINE)
 _NUMBERED = re.compile(r"x[0-9]+")
 _ROW_HINT = "a row is written like '+3 x1 -2 ~x2 >= 1 ;', in whole numbers"
 
@@ -59,12 +60,7 @@ class _OpbReader(Scanner):
         while self._at < len(self._text):
             self._row()
         self._compare_with_header()
-        bound = self._file.objective_bound
-        if bound is not None and (comment := _SCIP_ADJUSTED.search(self._file.text)):
-            message = "the bound is on the objective as written, without this offset or scale"
-            span = self._file.between(*comment.span())
-            self._builder.warn(message, span, "SCIP's LP files keep both")
-        self._builder.add_objective(objective, bound, self._file.filename)
+        self._builder.add_objective(objective, self._file.objective_bound, self._file.filename)
         return _in_numbered_order(self._builder.program(self._file.stem, self._positions, {}))
 
     def _objective(self) -> Objective | None:
@@ -72,7 +68,20 @@ class _OpbReader(Scanner):
             return None
         terms, constant = self._sum()
         self._expect(_CLOSE, "a term or ';'")
-        return Objective(terms, constant, sense[1] == "max", self._file.between(*sense.span(1)))
+        scale, offset = self._scip_adjustment()
+        return Objective(
+            {at: scale * each for at, each in terms.items()},
+            scale * (constant + offset),
+            (sense[1] == "max") != (scale < 0),
+            self._file.between(*sense.span(1)),
+        )
+
+    def _scip_adjustment(self) -> tuple[Number, Number]:
+        """SCIP writes a minimum in whole numbers, and says in comments how to undo that."""
+        comments = list(_SCIP_ADJUSTMENT.finditer(self._file.text))
+        places = {each[2]: self._file.between(*each.span(2)) for each in comments}
+        given = {each[1]: Numbers(places.__getitem__)[each[2]] for each in comments}
+        return given.get("scale", 1), given.get("offset", 0)
 
     def _row(self) -> None:
         span = self._file.between(self._at, self._at + 1)

@@ -32,12 +32,11 @@ def to_program(model: Model, file: ProgramFile) -> Program:
     builder.warnings += model.warnings.values()
     for name, row in zip(_distinct_names(model.rows), model.rows, strict=True):
         builder.add_row(name, renumbered(row), *_sides(row), row.span)
-    if (problem := model.objective_problem) and file.objective_bound is not None:
-        if problem.severity == "error":
-            raise SpecError(problem.message, problem.span, problem.hint)
-        builder.warnings.append(problem)
     goal = model.objective
-    objective = Objective(renumbered(goal), -(_sides(goal)[0] or 0), model.maximise, goal.span)
+    constant = -(_sides(goal)[0] or 0)
+    objective = Objective(
+        renumbered(goal), constant, model.maximise, goal.span, model.objective_problem
+    )
     builder.add_objective(objective, file.objective_bound, file.filename)
     fixed = {new: values[old][0] for old, new in kept.items() if len(values[old]) == 1}
     return builder.program(file.stem, [model.columns[at].name for at in kept], fixed)

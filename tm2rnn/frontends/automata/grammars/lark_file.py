@@ -23,6 +23,7 @@ from tm2rnn.frontends.automata.grammars.terminals import Terminals
 from tm2rnn.frontends.automata.turing_table import first_few
 from tm2rnn.frontends.text import SAMPLE_PREFIX, Line, SourceText
 from tm2rnn.specs.machine import Machine
+from tm2rnn.specs.parts import Stack
 from tm2rnn.specs.realtime import Realtime
 
 _IMPORTS = (
@@ -34,7 +35,7 @@ _NAME_IN_MESSAGE = re.compile(r"['`]([\w.]+)['`]|: (\w+)$|(?:rule|terminal|Param
 
 def read(source: SourceText) -> Machine | Realtime:
     files = _Files(source)
-    rules, definitions = files.load()
+    rules, definitions, ignores_text = files.load()
     terminals = Terminals(definitions, files.span_of_word)
     grammar = Expander(rules, terminals, files.span_of_rule).grammar()
     spacing = ", with spaces between them" if has_long_symbol(grammar.tokens) else ""
@@ -42,8 +43,18 @@ def read(source: SourceText) -> Machine | Realtime:
     spec = build_parser(
         source.machine_name, grammar, first_few(list(terminals.warnings())), hint=hint
     )
+    if terminals.needs_lexer or ignores_text:
+        spec = _refusing_other_tokens(spec)
     # A sample's route is in its description.
     return replace(spec, reader_warnings=()) if source.filename.startswith(SAMPLE_PREFIX) else spec
+
+
+def _refusing_other_tokens(spec: Machine | Realtime) -> Machine | Realtime:
+    """Another token may be text that a lexer would read, and rejecting that would be wrong."""
+    if isinstance(spec, Realtime):
+        return replace(spec, other=False)
+    stores = (replace(x, other=False) if isinstance(x, Stack) else x for x in spec.stores)
+    return replace(spec, stores=tuple(stores))
 
 
 class _Files:
@@ -55,12 +66,13 @@ class _Files:
         self._imports = 0
         self._definitions: dict[str, Span] = {}
 
-    def load(self) -> tuple[Sequence[Any], dict[str, Any]]:
-        """The definitions of the rules, and of the terminals by name."""
+    def load(self) -> tuple[Sequence[Any], dict[str, Any], bool]:
+        """The definitions of the rules and of the terminals, and whether it has an `%ignore`."""
         text = _text_for_lark(self._lines[0], self._source)
         try:
             loaded, _ = load_grammar(text, self._source.filename, [self._import], False)
-            return loaded.rule_defs, {name: tree for name, (tree, _) in loaded.term_defs}
+            terminals = {name: tree for name, (tree, _) in loaded.term_defs}
+            return loaded.rule_defs, terminals, bool(loaded.ignore)
         except (GrammarError, UnexpectedInput) as error:
             raise self._translated(error) from None
         except RecursionError:

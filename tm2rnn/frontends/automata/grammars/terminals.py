@@ -71,6 +71,13 @@ class Terminals:
                 merged[Symbol.token(name)] = merged[Symbol.token(text)] = Symbol(name, (name, text))
         return merged
 
+    @property
+    def needs_lexer(self) -> bool:
+        """Whether some token is not the very text that its terminal matches."""
+        are_renamed = (self._only_text(name) != name for name in self._named)
+        are_patterns = (x.type != "STRING" or x.endswith("i") for x in self._quoted.values())
+        return any(are_renamed) or any(are_patterns)
+
     def warnings(self) -> Iterator[Diagnostic]:
         hint = "give it a name, which is then its token"
         are_spaced = has_long_symbol([*self._named, *self._quoted])
