@@ -10,7 +10,7 @@ from common import print_heading, print_row
 import tm2rnn
 
 STRINGS, LONGEST, LABEL_TARGET = 5_000, 500, 30
-FEW = 5
+FEW, RUN_TARGET = 5, 1
 MACHINES, COMPARED_LENGTH, COMPARE_TARGET = 30, 10, 60
 
 PALINDROME = """machine palindrome
@@ -37,7 +37,7 @@ def timed(call, *arguments, **options):
 
 
 def report(what, seconds, target):
-    print_row(what, f"{seconds:.1f}", target)
+    print_row(what, f"{seconds:.2f}", target)
     return seconds < target
 
 
@@ -49,6 +49,16 @@ def check_labels(name, folder):
     result, seconds = timed(tm2rnn.score, spec, strings, labels=labels)
     assert (len(result.scores), result.mismatches) == (STRINGS, 0)
     return report(f"{STRINGS:,} labels, {name}", seconds, LABEL_TARGET)
+
+
+def check_one_long_member(name, folder):
+    """A machine takes many steps for each token, so this is the slowest of a few single runs."""
+    spec, lengths = tm2rnn.load(f"sample:{name}"), (LONGEST - 20, LONGEST)
+    tm2rnn.dataset(spec, output=folder, n=FEW, lengths=lengths, negatives=0, seed=1)
+    members = [line.split() for line in (folder / "main.tok").read_text().splitlines()]
+    runs = [timed(tm2rnn.run, spec, member) for member in members]
+    assert all(result.accepted for result, _ in runs)
+    return report(f"a long member, {name}", max(seconds for _, seconds in runs), RUN_TARGET)
 
 
 def compare_class(loopers):
@@ -76,9 +86,10 @@ def main():
     met = [compare_class(loopers) for loopers in (0, 5)]
     compare_by_default()
     for sample in tm2rnn.list_samples().samples:
-        if sample.name.startswith("flare-") and sample.kind == "realtime":
+        if sample.name.startswith("flare-"):
+            check = check_labels if sample.kind == "realtime" else check_one_long_member
             with tempfile.TemporaryDirectory() as scratch:
-                met.append(check_labels(sample.name, Path(scratch) / "set"))
+                met.append(check(sample.name, Path(scratch) / "set"))
     sys.exit(not all(met))
 
 

@@ -9,7 +9,7 @@ from tm2rnn.analysis.answering.alphabets import non_digit_blank
 from tm2rnn.analysis.evaluation.grading import Grade, Grader
 from tm2rnn.analysis.evaluation.models import calling
 from tm2rnn.analysis.evaluation.results import EvaluationResult, summarise
-from tm2rnn.analysis.weighted.labels import naming_string, read_inputs
+from tm2rnn.analysis.string_files import naming_string, read_inputs
 from tm2rnn.compiler.api import compile
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError

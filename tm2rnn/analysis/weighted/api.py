@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from tm2rnn.analysis.string_files import checked_labels, read_inputs
 from tm2rnn.analysis.weighted.best_string import BestResult, Method, SearchOptions, find_best
-from tm2rnn.analysis.weighted.labels import checked_labels, read_inputs
 from tm2rnn.analysis.weighted.sampling import SampleResult, draw_samples
 from tm2rnn.analysis.weighted.scores import (
     ScoreResult,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from tm2rnn.analysis.weighted.labels import read_inputs
+from tm2rnn.analysis.string_files import read_inputs
 from tm2rnn.analysis.weighted.per_token import TokenScore, score_positions
 from tm2rnn.core.display import Tabulated
 from tm2rnn.core.errors import InputError

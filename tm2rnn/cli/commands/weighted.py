@@ -35,7 +35,7 @@ def score(
     load: Loader,
 ) -> None:
     """Give the weight and verdict of each string."""
-    from tm2rnn.analysis.weighted.labels import StringError, read_labels, read_strings
+    from tm2rnn.analysis.string_files import StringError, read_labels, read_strings
     from tm2rnn.cli.reports.weighted import report_scores
 
     if not strings and file is None:

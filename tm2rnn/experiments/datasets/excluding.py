@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
-from tm2rnn.analysis.weighted.labels import STRINGS, refuse_columns, strings_files
+from tm2rnn.analysis.string_files import STRINGS, refuse_columns, strings_files
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError
 from tm2rnn.core.files import PathLike, read_lines

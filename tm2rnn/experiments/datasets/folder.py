@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import msgspec
 
-from tm2rnn.analysis.weighted.labels import SPLITS, STRINGS
+from tm2rnn.analysis.string_files import SPLITS, STRINGS
 from tm2rnn.core import limits
 from tm2rnn.core.drafts import new_file
 from tm2rnn.core.errors import InputError

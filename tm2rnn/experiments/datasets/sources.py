@@ -11,7 +11,7 @@ from tm2rnn.analysis.members.blocks import BlockFinder
 from tm2rnn.analysis.members.finders import Finder, Search
 from tm2rnn.analysis.members.symbolic_search import SymbolicSearch
 from tm2rnn.analysis.members.walks import Walker
-from tm2rnn.analysis.weighted.labels import STRINGS
+from tm2rnn.analysis.string_files import STRINGS
 from tm2rnn.compiler.lowering.to_counters import lower_to_counters
 from tm2rnn.core.configuration import Contents, TapeContents, without_trailing
 from tm2rnn.core.errors import InputError, NetworkError

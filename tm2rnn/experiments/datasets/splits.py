@@ -7,7 +7,7 @@ from itertools import accumulate, pairwise
 from numbers import Real
 from typing import NamedTuple, TypeAlias
 
-from tm2rnn.analysis.weighted.labels import SPLITS
+from tm2rnn.analysis.string_files import SPLITS
 from tm2rnn.core.errors import InputError
 
 Shares: TypeAlias = Mapping[str, Fraction]

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass, replace
 
+from tm2rnn.analysis.string_files import STRINGS
 from tm2rnn.analysis.weighted.api import score
-from tm2rnn.analysis.weighted.labels import STRINGS
 from tm2rnn.compiler.api import compile
 from tm2rnn.core import limits
 from tm2rnn.core.errors import InputError

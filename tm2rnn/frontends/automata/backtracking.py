@@ -20,8 +20,8 @@ from tm2rnn.core.errors import Diagnostic, Span, SpecError
 from tm2rnn.core.graphs import reachable
 from tm2rnn.core.inputs import Notation
 from tm2rnn.core.names import unused_name
+from tm2rnn.frontends.automata.common import usable_notation
 from tm2rnn.frontends.automata.symbol_sets import Pattern, only, without
-from tm2rnn.frontends.automata.turing_table import usable_notation
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Counter, Guard, Rule, Stack, Store, Tape, Verb
 

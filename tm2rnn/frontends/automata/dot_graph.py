@@ -13,7 +13,7 @@ from lark import Lark, UnexpectedInput, UnexpectedToken
 from tm2rnn.core import limits
 from tm2rnn.core.errors import Located, Span, SpecError, located
 from tm2rnn.core.names import cite
-from tm2rnn.frontends.automata.turing_table import check_rule_count
+from tm2rnn.frontends.automata.common import check_rule_count
 from tm2rnn.frontends.text import Line, SourceText
 
 Attributes: TypeAlias = dict[str, Located]

@@ -9,13 +9,12 @@ from typing import TypeAlias
 from tm2rnn.core.errors import Diagnostic, Located, Span, SpecError, did_you_mean, located
 from tm2rnn.core.inputs import Notation
 from tm2rnn.core.names import cite, counted, listing, spell
+from tm2rnn.frontends.automata.common import check_rule_count, first_few
 from tm2rnn.frontends.automata.symbol_sets import SymbolSet, only
 from tm2rnn.frontends.automata.turing_table import (
     Direction,
     Transition,
     build_machine,
-    check_rule_count,
-    first_few,
     refuse_conflict,
     wide_symbol_warning,
 )

@@ -10,16 +10,11 @@ from tm2rnn.core.errors import Diagnostic, Span
 from tm2rnn.core.inputs import Notation
 from tm2rnn.core.names import cite, unused_name
 from tm2rnn.frontends.automata.backtracking import Choice, build_search
+from tm2rnn.frontends.automata.common import SPACE_IS_A_SYMBOL
 from tm2rnn.frontends.automata.pushdown import PdaTransition, distinct, first_conflict, normalize
 from tm2rnn.frontends.automata.symbol_sets import ANYTHING, Pattern, first_overlap, only
 from tm2rnn.frontends.automata.to_machine import build_recognizer
-from tm2rnn.frontends.automata.turing_table import (
-    SPACE_IS_A_SYMBOL,
-    Transition,
-    actions_of,
-    build_machine,
-    tapes_for,
-)
+from tm2rnn.frontends.automata.turing_table import Transition, actions_of, build_machine, tapes_for
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Stack, Tape
 from tm2rnn.specs.realtime import Realtime

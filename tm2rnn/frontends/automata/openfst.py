@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from tm2rnn.core.errors import Diagnostic, Located, SpecError, located
 from tm2rnn.core.inputs import PLAIN
 from tm2rnn.core.names import cite
+from tm2rnn.frontends.automata.common import check_rule_count
 from tm2rnn.frontends.automata.finite import (
     NfaTransition,
     accepting_states,
@@ -14,7 +15,6 @@ from tm2rnn.frontends.automata.finite import (
     is_epsilon,
 )
 from tm2rnn.frontends.automata.to_machine import build_recognizer
-from tm2rnn.frontends.automata.turing_table import check_rule_count
 from tm2rnn.frontends.text import Line, SourceText
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.realtime import Realtime

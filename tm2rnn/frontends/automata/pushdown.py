@@ -12,8 +12,8 @@ from tm2rnn.core import limits
 from tm2rnn.core.errors import Span, SpecError
 from tm2rnn.core.inputs import Word
 from tm2rnn.core.names import unused_name
+from tm2rnn.frontends.automata.common import check_rule_count
 from tm2rnn.frontends.automata.symbol_sets import ANYTHING, Pattern, first_overlap, only
-from tm2rnn.frontends.automata.turing_table import check_rule_count
 
 Top: TypeAlias = str | None
 """None is the top of an empty stack."""

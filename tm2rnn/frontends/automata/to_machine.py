@@ -10,14 +10,10 @@ from typing import NamedTuple
 from tm2rnn.core.errors import Diagnostic
 from tm2rnn.core.inputs import BOUNDARY, PLAIN, Notation, Word
 from tm2rnn.core.names import unused_name
+from tm2rnn.frontends.automata.common import SPACE_IS_A_SYMBOL, check_rule_count, usable_notation
 from tm2rnn.frontends.automata.lambda_moves import Laps, bounded_laps
 from tm2rnn.frontends.automata.pushdown import Move, Pushdown, Top
 from tm2rnn.frontends.automata.symbol_sets import SymbolSet
-from tm2rnn.frontends.automata.turing_table import (
-    SPACE_IS_A_SYMBOL,
-    check_rule_count,
-    usable_notation,
-)
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Clause, Guard, Rule, Stack
 from tm2rnn.specs.realtime import Realtime

@@ -7,13 +7,9 @@ from itertools import pairwise
 from tm2rnn.core.errors import Diagnostic, Span, SpecError
 from tm2rnn.core.inputs import BOUNDARY, Word
 from tm2rnn.core.names import cite, unused_name
+from tm2rnn.frontends.automata.common import SPACE_IS_A_SYMBOL, check_rule_count, usable_notation
 from tm2rnn.frontends.automata.finite import NfaTransition, determinize
 from tm2rnn.frontends.automata.to_machine import declared_tokens
-from tm2rnn.frontends.automata.turing_table import (
-    SPACE_IS_A_SYMBOL,
-    check_rule_count,
-    usable_notation,
-)
 from tm2rnn.specs.parts import Clause, Rule
 from tm2rnn.specs.realtime import Realtime
 

@@ -1,22 +1,22 @@
 """From the transitions of a classic Turing machine, in whatever format, to a `Machine`."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias
 
-from tm2rnn.core import limits
 from tm2rnn.core.errors import Diagnostic, Span, SpecError
-from tm2rnn.core.inputs import PLAIN, Notation, has_long_symbol
+from tm2rnn.core.inputs import PLAIN, Notation
 from tm2rnn.core.names import cite, unused_name
+from tm2rnn.frontends.automata.common import (
+    check_rule_count,
+    usable_notation,
+)
 from tm2rnn.frontends.automata.symbol_sets import Pattern, only
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Example, Guard, Rule, Store, Tape
 from tm2rnn.specs.warnings import NOWHERE
 
 Direction: TypeAlias = Literal["left", "right"] | None
-
-SPACE_IS_A_SYMBOL = Notation(space=" ")
-_MOST_WARNINGS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,18 +94,6 @@ def tapes_for(
     ]
 
 
-def usable_notation(notation: Notation, alphabet: Sequence[str]) -> Notation:
-    """If any symbol has several characters, spaces separate symbols and so cannot be one."""
-    return replace(notation, space=None) if has_long_symbol(alphabet) else notation
-
-
-def first_few(warnings: Sequence[Diagnostic]) -> list[Diagnostic]:
-    shown, left_out = list(warnings[:_MOST_WARNINGS]), len(warnings) - _MOST_WARNINGS
-    if left_out > 0:
-        shown.append(Diagnostic("warning", f"and {left_out:,} more, not shown"))
-    return shown
-
-
 def wide_symbol_warning(transitions: Iterable[Transition]) -> list[Diagnostic]:
     """A warning for the first symbol past U+FFFF, such as an emoji. JavaScript counts it as two."""
     for each in transitions:
@@ -128,18 +116,6 @@ def refuse_conflict(
             hint,
             Diagnostic("note", "the other is here", earlier.span, related=related),
         )
-
-
-def check_rule_count(rules: int, span: Span | None) -> None:
-    """Refuses one more rule. Readers call this early, as wildcards and blocks multiply rules."""
-    if rules >= limits.RULES:
-        raise SpecError(f"this takes the machine past the limit of {limits.RULES:,} rules", span)
-
-
-def check_part_count(parts: int, span: Span | None) -> None:
-    if parts > limits.GUARDS_AND_ACTIONS:
-        limit = f"{limits.GUARDS_AND_ACTIONS:,} reads, writes and moves"
-        raise SpecError(f"this machine is past the limit of {limit}", span)
 
 
 def actions_of(given: Transition, tapes: Sequence[str]) -> tuple[Action, ...]:

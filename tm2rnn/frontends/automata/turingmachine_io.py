@@ -9,13 +9,12 @@ from yaml import MappingNode, Node, ScalarNode
 from tm2rnn.core import limits
 from tm2rnn.core.errors import Diagnostic, Located, Span, SpecError, did_you_mean, located
 from tm2rnn.core.names import cite
+from tm2rnn.frontends.automata.common import SPACE_IS_A_SYMBOL, first_few
 from tm2rnn.frontends.automata.symbol_sets import SymbolSet
 from tm2rnn.frontends.automata.turing_table import (
-    SPACE_IS_A_SYMBOL,
     Direction,
     Transition,
     build_machine,
-    first_few,
     wide_symbol_warning,
 )
 from tm2rnn.frontends.automata.yaml_nodes import Document, is_null, is_string, unquoted_warning

@@ -8,13 +8,12 @@ from typing import NamedTuple
 from tm2rnn.core import limits
 from tm2rnn.core.errors import Diagnostic, Located, Span, SpecError, located
 from tm2rnn.core.names import cite, counted
+from tm2rnn.frontends.automata.common import check_part_count, check_rule_count
 from tm2rnn.frontends.automata.symbol_sets import Pattern, only
 from tm2rnn.frontends.automata.turing_table import (
     Direction,
     Transition,
     build_machine,
-    check_part_count,
-    check_rule_count,
     refuse_conflict,
 )
 from tm2rnn.frontends.text import Definitions, Line, SourceText

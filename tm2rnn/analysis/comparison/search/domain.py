@@ -15,7 +15,7 @@ from tm2rnn.analysis.answering.answers import Question
 from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.answering.traits import traits_of
 from tm2rnn.analysis.comparison.search_limits import SearchLimits
-from tm2rnn.analysis.weighted.labels import (
+from tm2rnn.analysis.string_files import (
     StringError,
     read_inputs,
     read_strings,

@@ -17,10 +17,10 @@ from tm2rnn.core.errors import Span, SpecError
 from tm2rnn.core.files import read_text
 from tm2rnn.core.inputs import has_long_symbol
 from tm2rnn.core.names import cite, listing
+from tm2rnn.frontends.automata.common import first_few
 from tm2rnn.frontends.automata.grammars.ebnf import Expander
 from tm2rnn.frontends.automata.grammars.routes import build_parser
 from tm2rnn.frontends.automata.grammars.terminals import Terminals
-from tm2rnn.frontends.automata.turing_table import first_few
 from tm2rnn.frontends.text import SAMPLE_PREFIX, Line, SourceText
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Stack

@@ -7,6 +7,7 @@ from tm2rnn.core import limits
 from tm2rnn.core.errors import Diagnostic, Span, SpecError
 from tm2rnn.core.inputs import BOUNDARY, PLAIN, Notation
 from tm2rnn.core.names import cite
+from tm2rnn.frontends.automata.common import usable_notation
 from tm2rnn.frontends.automata.grammars.chart import chart_machine
 from tm2rnn.frontends.automata.grammars.lalr import NoTable, Row, lalr_table
 from tm2rnn.frontends.automata.grammars.model import Grammar, Production
@@ -16,7 +17,6 @@ from tm2rnn.frontends.automata.grammars.shift_reduce import shift_reduce_machine
 from tm2rnn.frontends.automata.lambda_moves import bounded_laps
 from tm2rnn.frontends.automata.pushdown import Pushdown
 from tm2rnn.frontends.automata.to_machine import build_realtime, build_recognizer
-from tm2rnn.frontends.automata.turing_table import usable_notation
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.realtime import Realtime
 

@@ -11,9 +11,9 @@ from tm2rnn.core.errors import Diagnostic, Span
 from tm2rnn.core.inputs import Word
 from tm2rnn.core.names import unused_name
 from tm2rnn.frontends.automata.backtracking import Choice, build_search
+from tm2rnn.frontends.automata.common import SPACE_IS_A_SYMBOL
 from tm2rnn.frontends.automata.nondeterminism import INPUT, input_tape
 from tm2rnn.frontends.automata.symbol_sets import ANYTHING, Pattern, only
-from tm2rnn.frontends.automata.turing_table import SPACE_IS_A_SYMBOL
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Stack
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from tm2rnn.core.errors import Diagnostic
+from tm2rnn.frontends.automata.common import first_few
 from tm2rnn.frontends.automata.finite import NfaTransition, determinize, no_final_state
 from tm2rnn.frontends.automata.jflap.graph import Graph
 from tm2rnn.frontends.automata.nondeterminism import build_pushdown
 from tm2rnn.frontends.automata.pushdown import PdaTransition
 from tm2rnn.frontends.automata.to_machine import build_recognizer
-from tm2rnn.frontends.automata.turing_table import first_few
 from tm2rnn.frontends.text import SourceText
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.realtime import Realtime

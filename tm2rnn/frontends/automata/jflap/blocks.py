@@ -15,10 +15,11 @@ from typing import NamedTuple, TypeAlias
 from tm2rnn.core import limits
 from tm2rnn.core.errors import SpecError, located
 from tm2rnn.core.names import cite, unused_name
+from tm2rnn.frontends.automata.common import check_rule_count
 from tm2rnn.frontends.automata.jflap.graph import STATE_TAGS, Graph, State, read_graph
 from tm2rnn.frontends.automata.jflap.xml_nodes import Element
 from tm2rnn.frontends.automata.symbol_sets import Pattern, without
-from tm2rnn.frontends.automata.turing_table import Transition, check_rule_count
+from tm2rnn.frontends.automata.turing_table import Transition
 
 _Path: TypeAlias = tuple[State, ...]
 """Outermost first."""

@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from tm2rnn.core.errors import Diagnostic, Span, SpecError
 from tm2rnn.core.names import cite
+from tm2rnn.frontends.automata.common import SPACE_IS_A_SYMBOL
 from tm2rnn.frontends.automata.expressions.recognizer import minimal_automaton
 from tm2rnn.frontends.automata.expressions.syntax import Expression
 from tm2rnn.frontends.automata.grammars.model import Grammar, Production, Symbol
@@ -14,7 +15,6 @@ from tm2rnn.frontends.automata.grammars.routes import build_parser, check_gramma
 from tm2rnn.frontends.automata.grammars.unrestricted import Rewrite, rewriting_machine
 from tm2rnn.frontends.automata.jflap.xml_nodes import Element
 from tm2rnn.frontends.automata.to_machine import build_recognizer
-from tm2rnn.frontends.automata.turing_table import SPACE_IS_A_SYMBOL
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.realtime import Realtime
 

@@ -7,20 +7,14 @@ from typing import Any
 from tm2rnn.core import limits
 from tm2rnn.core.errors import Diagnostic, SpecError
 from tm2rnn.core.names import cite
+from tm2rnn.frontends.automata.common import SPACE_IS_A_SYMBOL, check_part_count, first_few
 from tm2rnn.frontends.automata.jflap.blocks import Branch, flatten
 from tm2rnn.frontends.automata.jflap.graph import Edge, State
 from tm2rnn.frontends.automata.jflap.labels import blank_warning, line_break_warning
 from tm2rnn.frontends.automata.jflap.xml_nodes import Element
 from tm2rnn.frontends.automata.nondeterminism import build_turing, first_fork
 from tm2rnn.frontends.automata.symbol_sets import ANYTHING, SymbolSet, only
-from tm2rnn.frontends.automata.turing_table import (
-    SPACE_IS_A_SYMBOL,
-    Direction,
-    Transition,
-    build_machine,
-    check_part_count,
-    first_few,
-)
+from tm2rnn.frontends.automata.turing_table import Direction, Transition, build_machine
 from tm2rnn.frontends.text import SourceText
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.parts import Action, Guard, Stack

@@ -9,13 +9,14 @@ from dataclasses import replace
 
 from tm2rnn.core.errors import SpecError
 from tm2rnn.core.names import cite, unused_name
+from tm2rnn.frontends.automata.common import check_part_count, check_rule_count
 from tm2rnn.frontends.automata.jflap.graph import Edge, State
 from tm2rnn.frontends.automata.jflap.structure import Structure
 from tm2rnn.frontends.automata.jflap.turing import BLANK, count_tapes, direction
 from tm2rnn.frontends.automata.jflap.xml_nodes import Element
 from tm2rnn.frontends.automata.nondeterminism import build_turing
 from tm2rnn.frontends.automata.symbol_sets import ANYTHING, SymbolSet, only, without
-from tm2rnn.frontends.automata.turing_table import Transition, check_part_count, check_rule_count
+from tm2rnn.frontends.automata.turing_table import Transition
 from tm2rnn.frontends.text import SourceText
 from tm2rnn.specs.machine import Machine
 

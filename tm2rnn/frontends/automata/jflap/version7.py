@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from tm2rnn.core import limits
 from tm2rnn.core.errors import Diagnostic, SpecError
 from tm2rnn.core.names import cite
+from tm2rnn.frontends.automata.common import first_few
 from tm2rnn.frontends.automata.finite import NfaTransition
 from tm2rnn.frontends.automata.grammars.unrestricted import Rewrite
 from tm2rnn.frontends.automata.jflap import labels
@@ -15,7 +16,6 @@ from tm2rnn.frontends.automata.jflap.turing import read_turing
 from tm2rnn.frontends.automata.jflap.xml_nodes import Element
 from tm2rnn.frontends.automata.pushdown import PdaTransition
 from tm2rnn.frontends.automata.transducers import Transduction, build_transducer
-from tm2rnn.frontends.automata.turing_table import first_few
 from tm2rnn.frontends.text import SourceText
 from tm2rnn.specs.machine import Machine
 from tm2rnn.specs.realtime import Realtime
