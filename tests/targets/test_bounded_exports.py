@@ -362,3 +362,13 @@ def test_an_example_that_does_not_fit_is_named():
 def test_a_module_refuses_tokens_that_would_give_a_wrong_verdict(tokens, message):
     with pytest.raises(tm2rnn.InputError, match=message):
         tm2rnn.to_torch(sample("dyck1"))(tokens)
+
+
+@pytest.mark.parametrize("name", ["parity", "flare-cycle-navigation"])
+def test_a_saved_automaton_is_called_exact_for_ever_only_if_it_is(name, tmp_path):
+    data = as_data(tm2rnn.compile(sample(name)))
+    assert tm2rnn.export(as_network(data), tmp_path / "net.npz").exact_depth is None
+
+    for at in range(4):
+        with pytest.raises(tm2rnn.InputError, match="could then give a wrong answer"):
+            tm2rnn.export(as_network(nudged(data, "W", at, 3)), tmp_path / "net.npz")

@@ -11,6 +11,7 @@ from tm2rnn.core.floats import FloatType
 from tm2rnn.core.names import cite, counted
 from tm2rnn.ir.layout.decoding import Decoder
 from tm2rnn.ir.network.model import Network
+from tm2rnn.targets.precision.flags import has_only_flags
 from tm2rnn.targets.precision.step_depth import exact_steps
 from tm2rnn.targets.precision.store_depth import Capacity, exact_capacity, find_roles
 from tm2rnn.targets.precision.units import find_units
@@ -72,6 +73,9 @@ def _derived(network: Network, dtype: FloatType) -> ExportResult:
     rounded_start = first_rounded(network, dtype, initial_entries(network))
     notes = [f"{rounded_start}, so h0 is rounded"] if rounded_start else []
     capacity = roles and exact_capacity(roles, dtype)
+    is_taken_on_trust = capacity == Capacity(None, None) and not network.intact_origin
+    if roles and is_taken_on_trust and not has_only_flags(network, roles):
+        roles = capacity = None
     if capacity:
         notes = [*_overfull_stores(network, capacity, dtype), *notes]
         if capacity.cells is not None:
