@@ -27,8 +27,9 @@ def test_an_overflow_ends_each_search_with_what_is_known():
     (row,) = tm2rnn.compare(spec, network, on="weights", max_length=12).results
 
     assert (best.verdict, "overflowed" in best.notes[-1]) == ("undecided", True)
-    assert mass == tm2rnn.mass(spec, max_length=mass.length)
-    assert (row.verdict, row.length, row.note) == ("undecided", 6, "a network overflowed")
+    assert mass.lower == tm2rnn.mass(spec, max_length=mass.length).lower
+    assert (row.verdict, row.length) == ("undecided", 6)
+    assert all("'owed' passed its bound of 4" in each for each in (row.note, *mass.notes))
     with pytest.raises(tm2rnn.InputError, match="'dyck2' overflowed"):
         tm2rnn.sample(network, n=300)
     with pytest.raises(tm2rnn.InputError, match="may overflow"):
@@ -50,6 +51,13 @@ def test_a_long_string_that_overflows_only_ends_the_sampling():
 
     assert (row.verdict, row.longest) == ("same_so_far", 30)
     assert row.note == "a string of length 31 needs more than --cells"
+
+
+def test_an_overflow_in_the_inputs_does_not_pass_for_a_non_member():
+    spec = sample("dyck1")
+    (row,) = tm2rnn.compare(spec, spec, inputs=saved("dyck1", 2), max_length=10).results
+
+    assert (row.verdict, row.length) == ("undecided", 4)
 
 
 def test_a_run_that_overflows_is_not_taken_for_a_loop():

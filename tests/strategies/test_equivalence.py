@@ -275,8 +275,7 @@ def test_a_bounded_network_is_compared_on_its_output_store(tmp_path):
     )
 
     assert "in stack dst" in failure(network, lambda word: "")
-    with pytest.raises(tm2rnn.InputError, match="store=NAME"):
-        assert_equivalent(tm2rnn.load(tmp_path / "n.json"), lambda word: "")
+    assert "in stack dst" in failure(tm2rnn.load(tmp_path / "n.json"), lambda word: "")
 
 
 @pytest.mark.parametrize("dtype", ["float64", "float16", "bfloat16"])

@@ -372,3 +372,19 @@ def test_a_saved_automaton_is_called_exact_for_ever_only_if_it_is(name, tmp_path
     for at in range(4):
         with pytest.raises(tm2rnn.InputError, match="could then give a wrong answer"):
             tm2rnn.export(as_network(nudged(data, "W", at, 3)), tmp_path / "net.npz")
+
+
+def test_an_edited_probe_is_an_edit_too(tmp_path):
+    data = as_data(tm2rnn.compile(sample("dyck2"), cells=4))
+    data["probes"]["overflow"]["weights"] = []
+
+    with pytest.raises(tm2rnn.InputError, match="has been edited"):
+        tm2rnn.export(as_network(data), tmp_path / "net.npz")
+
+
+@pytest.mark.filterwarnings("ignore:The tensor attributes")
+def test_a_module_without_an_overflow_can_be_traced():
+    module, tokens = tm2rnn.to_torch(sample("flare-parity"), unbounded=True), torch.tensor([2, 1])
+    traced = torch.export.export(module, (tokens,)).module()
+
+    assert traced(tokens).probes["accept"].tolist() == [0, 1]

@@ -167,8 +167,10 @@ def build_network(
     network = lower_to_network(final_circuit(spec, optimize, stream, bounds))
     if isinstance(spec, Circuit | Program):
         return replace(network, notation=spec.notation)
-    if bounds and network.layout and isinstance(spec, Machine):
-        network = replace(network, layout=replace(network.layout, output_name=spec.output))
+    if bounds and network.layout:
+        output = spec.output if isinstance(spec, Machine) else None
+        layout = replace(network.layout, output_name=output, digest=network.digest)
+        network = replace(network, layout=layout)
     with_bounds = partial(build_network, spec, optimize, stream)
     meanings = partial(_meanings, spec, optimize, stream, bounds)
     origin = Origin(network.weights, spec, with_bounds, meanings)

@@ -89,7 +89,8 @@ def _machine_misfits(machine: Machine, network: Network) -> Iterator[str]:
     is_shown = not network.bounds or bool(network.readouts.output and output and not output.symbols)
     probes = ["halt", *["accept"] * bool(machine.accept), *["output"] * bool(output and is_shown)]
     yield from _probe_misfits(network, probes)
-    if network.layout and network.layout.output_name != (network.bounds and machine.output):
+    named = machine.output if network.bounds else None
+    if network.layout and network.layout.output_name != named:
         yield "its `layout.output` is not the spec's output store"
     has_logits = any(form.terms or form.constant for form in network.readouts.logits)
     if network.signature.has_weights or has_logits or network.readouts.ruled_out is not None:

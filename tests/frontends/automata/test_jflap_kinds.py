@@ -93,6 +93,7 @@ def test_moore_machines_that_differ_only_before_the_first_token_differ():
 
     assert (other.verdict, other.string, other.expected, other.found) == ("differ", "", "x", "y")
     assert same.verdict == "equivalent"
+    assert tm2rnn.compare(x, y, inputs=["", "a"]).results[0].verdict == "differ"
 
 
 def test_by_halting_a_machine_accepts_wherever_it_stops():

@@ -58,3 +58,9 @@ def test_best_refuses_several_objectives():
 
     with pytest.raises(tm2rnn.SpecError, match="several objectives"):
         tm2rnn.best(program)
+
+
+def test_a_scale_that_scip_has_rounded_is_not_passed_off_as_exact():
+    text = "*   Obj. scale       : 0.333333333333333\nmin: +3 x1;\n +1 x1 >= +1;\n"
+
+    assert "has rounded" in tm2rnn.best(tm2rnn.parse(text, format="opb")).notes[-1]

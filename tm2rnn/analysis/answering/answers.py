@@ -31,6 +31,8 @@ class NoAnswer(Enum):
     OVERFLOW = auto()
 
 
+UNDECIDED = (NoAnswer.OUT_OF_STEPS, NoAnswer.NO_VERDICT, NoAnswer.OVERFLOW)
+
 Answer: TypeAlias = bool | int | Word | NoAnswer
 """A verdict, or an output: a counter's value or a sequence of symbols."""
 

@@ -62,6 +62,8 @@ class BehaviourComparer:
             guess = self._alphabet_note(other, alphabet)
             row = self._by_strings(alphabet).compare(evaluator, report)
             row = replace(row, note="; ".join(filter(None, (row.note, guess))) or None)
+        elif first := self._first_outputs_if_different(evaluator):
+            row = Comparison(network.name, "differ", "", *first)
         elif self._domain.is_restricted:
             row = self.by_strings.compare(evaluator, report)
         else:
@@ -77,6 +79,16 @@ class BehaviourComparer:
         alphabet = None if takes_count else list(self._domain.alphabet)
         return CompareResult(rows, self._question.on, alphabet, [], bool(self.output_comparer))
 
+    def _first_outputs_if_different(self, other: StringEvaluator) -> tuple[str, str] | None:
+        """Two Moore machines begin every output with the symbols that they emit at the start."""
+        sides = self.reference, other
+        if self._question.on != "output" or not all(
+            traits_of(x.target).emits_at_start for x in sides
+        ):
+            return None
+        expected, found = (str(each.answer(each.start) or "") for each in map(Walker, sides))
+        return None if expected == found else (expected, found)
+
     def _compare_realtime(
         self, other: Spec | Network, evaluator: StringEvaluator, report: Progress
     ) -> Comparison:
@@ -85,13 +97,7 @@ class BehaviourComparer:
         if not set(alphabet) <= set(evaluator.network.alphabet):
             evaluator = StringEvaluator(other, alphabet, self._question)
         walker = self._walker(alphabet)
-        theirs = Walker(evaluator)
-        sides = self.reference.target, other
-        if self._question.on == "output" and all(traits_of(x).emits_at_start for x in sides):
-            expected, found = (str(each.answer(each.start) or "") for each in (walker, theirs))
-            if expected != found:
-                return Comparison(evaluator.network.name, "differ", "", expected, found)
-        row = compare_states(walker, theirs, alphabet, bounds, report)
+        row = compare_states(walker, Walker(evaluator), alphabet, bounds, report)
         # Agreeing on non-members alone shows nothing, unless the user has set the length.
         is_informative = (
             walker.has_accepted or bounds.max_length is not None or self._question.on == "output"

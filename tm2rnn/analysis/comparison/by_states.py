@@ -16,7 +16,7 @@ from typing import NamedTuple, TypeAlias
 
 from networkx.utils import UnionFind
 
-from tm2rnn.analysis.answering.answers import NoAnswer
+from tm2rnn.analysis.answering.answers import UNDECIDED, NoAnswer
 from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.comparison.findings import Findings
 from tm2rnn.analysis.comparison.rows import Comparison
@@ -88,7 +88,7 @@ def compare_states(
 
     def row_for(path: _Path) -> Comparison | None:
         one, two = reference.answer(path.states[0]), other.answer(path.states[1])
-        if one == two and one not in (NoAnswer.NO_VERDICT, NoAnswer.OVERFLOW):
+        if one == two and one not in UNDECIDED:
             return None
         findings.add([word := path.word()])
         # If only members' outputs count, the networks may emit differently and yet agree so far.

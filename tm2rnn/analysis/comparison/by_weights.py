@@ -41,10 +41,9 @@ class WeightComparer:
             return Comparison(other.name, "equivalent")
         length = None if outcome.is_complete else outcome.length
         if max_length is not None and outcome.length < max_length:
-            is_spent = budget.work_left < 0 or budget.visited > budget.max_prefixes
-            note = "the budget ran out" if is_spent else "a network overflowed"
+            note = budget.overflow or "the budget ran out"
             return Comparison(other.name, "undecided", length=length, note=note)
-        return Comparison(other.name, "same_so_far", length=length)
+        return Comparison(other.name, "same_so_far", length=length, note=budget.overflow)
 
     def result(self, rows: list[Comparison]) -> CompareResult:
         return CompareResult(rows, "weights", list(self._reference.alphabet), self._notes)

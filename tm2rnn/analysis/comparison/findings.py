@@ -5,14 +5,13 @@ from itertools import islice
 from math import inf
 from typing import NamedTuple
 
-from tm2rnn.analysis.answering.answers import Answer, NoAnswer
+from tm2rnn.analysis.answering.answers import UNDECIDED, Answer, NoAnswer
 from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.comparison.rows import Comparison, LoopsOn, Reported, Verdict
 from tm2rnn.core.inputs import Word, join_symbols
 from tm2rnn.core.names import in_quotes
 from tm2rnn.runtime.api import run
 
-_UNDECIDED = (NoAnswer.OUT_OF_STEPS, NoAnswer.NO_VERDICT, NoAnswer.OVERFLOW)
 _UNFINISHED = (NoAnswer.OUT_OF_STEPS, NoAnswer.LOOPS)
 _SUSPICIOUS_SLOWDOWN = 16
 _COST_PER_BATCH = 250_000
@@ -25,7 +24,7 @@ class Case(NamedTuple):
 
     @property
     def is_undecided(self) -> bool:
-        return self.expected in _UNDECIDED or self.found in _UNDECIDED
+        return self.expected in UNDECIDED or self.found in UNDECIDED
 
     @property
     def only_rejects_differently(self) -> bool:
@@ -113,7 +112,7 @@ class Findings:
             answer is NoAnswer.OUT_OF_STEPS
             and side.runner.slowest * _SUSPICIOUS_SLOWDOWN >= side.runner.max_steps
             for side, answer in sides
-            if answer in _UNDECIDED and answer is not NoAnswer.OVERFLOW
+            if answer in UNDECIDED and answer is not NoAnswer.OVERFLOW
         )
 
     def row(self, all_tried_to: int | None) -> Comparison | None:
@@ -150,7 +149,7 @@ class Findings:
         return notes
 
     def _why_undecided(self, case: Case) -> str:
-        is_ours = case.expected in _UNDECIDED
+        is_ours = case.expected in UNDECIDED
         who, side = ("the reference", self._reference) if is_ours else ("it", self._other)
         text = in_quotes(self._text(case.word))
         answer = case.expected if is_ours else case.found

@@ -46,7 +46,7 @@ def bound_mass(
         heaviest = nlargest(_STATES_TRIED_FOR_UPPER_BOUND, level, key=level.__getitem__)
         endless = sum(level[state] * _prob_of_never_ending(graph, state) for state in heaviest)
     bounds = _rounded(lower, towards=0.0), _rounded(ONE - (endless >> BITS), towards=1.0)
-    return MassResult(*bounds, length, notes_on(network))
+    return MassResult(*bounds, length, [*notes_on(network), *filter(None, [graph.budget.overflow])])
 
 
 def _mass_ending(level: Mapping[WeightedState, int]) -> int:

@@ -97,6 +97,8 @@ class ProgramBuilder:
                 raise InputError(f"{file} has no objective to bound", hint=hint)
             return
         self._objective = objective
+        if objective.doubt and objective.doubt.severity == "error":
+            return  # It has no use to suggest.
         if bound is None:
             message = (
                 "the objective is set aside by all but 'best': the network asks only whether "

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import TypeVar
 
-from tm2rnn.core.errors import SpecError
+from tm2rnn.core.errors import Diagnostic, SpecError
 from tm2rnn.core.exact import Number, whole_number
 from tm2rnn.core.names import cite, counted
 from tm2rnn.frontends.programs.builder import ProgramBuilder, bounds_of, check_count
@@ -29,6 +29,7 @@ _CLOSE = re.compile(r";\s*+")
 _FIELD = re.compile(r"[^\s;]+|;")
 _LINE_END = re.compile(r"(?<=[^\s;])([^\S\n]*+)\n")
 _SCIP_ADJUSTMENT = re.compile(r"^\* +Obj\. (scale|offset) +: (\S+)", re.MULTILINE)
+_SCIP_ROUNDED = re.compile(r"[1-9](\.?[0-9]){14}")
 _NUMBERED = re.compile(r"x[0-9]+")
 _ROW_HINT = "a row is written like '+3 x1 -2 ~x2 >= 1 ;', in whole numbers"
 
@@ -68,20 +69,24 @@ class _OpbReader(Scanner):
             return None
         terms, constant = self._sum()
         self._expect(_CLOSE, "a term or ';'")
-        scale, offset = self._scip_adjustment()
+        scale, offset, doubt = self._scip_adjustment()
         return Objective(
             {at: scale * each for at, each in terms.items()},
             scale * (constant + offset),
             (sense[1] == "max") != (scale < 0),
             self._file.between(*sense.span(1)),
+            doubt,
         )
 
-    def _scip_adjustment(self) -> tuple[Number, Number]:
+    def _scip_adjustment(self) -> tuple[Number, Number, Diagnostic | None]:
         """SCIP writes a minimum in whole numbers, and says in comments how to undo that."""
         comments = list(_SCIP_ADJUSTMENT.finditer(self._file.text))
         places = {each[2]: self._file.between(*each.span(2)) for each in comments}
         given = {each[1]: Numbers(places.__getitem__)[each[2]] for each in comments}
-        return given.get("scale", 1), given.get("offset", 0)
+        message = "SCIP has rounded the objective's scale or offset"
+        rounded = (places[text] for text in places if _SCIP_ROUNDED.search(text))
+        doubt = next((Diagnostic("warning", message, span) for span in rounded), None)
+        return given.get("scale", 1), given.get("offset", 0), doubt
 
     def _row(self) -> None:
         span = self._file.between(self._at, self._at + 1)

@@ -87,7 +87,7 @@ class Layout(Generic[Key]):
     output_name: str | None = None
     """A bounded machine's output store, as it may have no probe that reads it."""
     digest: str | None = field(default=None, compare=False)
-    """From a bounded network's file: the digest that the network had when it was compiled."""
+    """The digest that a bounded network had when it was compiled."""
 
     @property
     def stuck(self) -> Affine[Key]:

@@ -108,17 +108,16 @@ class Network:
     @property
     def keeps_its_bounds(self) -> bool:
         """Whether it is bounded and unedited. Its exactness in floats rests on every weight."""
-        if not (self.layout and self.bounds):
-            return False
-        return self.intact_origin is not None or self.layout.digest == self.digest
+        return bool(self.layout and self.bounds and self.layout.digest == self.digest)
 
     @cached_property
     def digest(self) -> str:
-        """Of the bounds, W, U, b, and as much of h_0 as does not follow from the input."""
+        """Of the bounds, W, U, b, the probes, and the part of h_0 that no input sets."""
         seeded = self.layout.seed_values(self.layout.input) if self.layout else {}
         start = combine([(1, Affine(self.initial)), (-1, Affine(seeded))])
         digest = sha256(repr(self.bounds and astuple(self.bounds)).encode())
-        for form in (*self.weights.drives, *map(Affine, self.weights.tokens), start):
+        probes = (form for _, form in sorted(self.readouts.probes.items()))
+        for form in (*self.weights.drives, *map(Affine, self.weights.tokens), *probes, start):
             terms = (f"{at} {weight}," for at, weight in sorted(form.terms.items()) if weight)
             digest.update(f"{''.join(terms)}{form.constant};".encode())
         return digest.hexdigest()

@@ -138,5 +138,5 @@ def layout_data(network: Network) -> schema.LayoutData | None:
         stream=layout.mode is InputMode.STREAMED,
         bounds=schema.BoundsData(**vars(layout.bounds)) if layout.bounds else None,
         output=layout.output_name and str(layout.output_name),
-        digest=network.digest if network.keeps_its_bounds else layout.digest,
+        digest=layout.digest,
     )

@@ -36,6 +36,8 @@ class PrefixBudget(Budget):
         super().__init__(prefixes * _WORK_PER_PREFIX)
         self.max_prefixes, self.visited = prefixes, 0
         self._report = report
+        self.overflow: str | None = None
+        """Which network overflowed and why, if that is what ended the search."""
 
     def visit(self, prefixes: int = 1, work: int = 0) -> None:
         self.visited += prefixes
@@ -59,7 +61,8 @@ class Overflowed(BudgetExceeded):
 
     def __init__(self, graph: "WeightedGraph", before: WeightedState) -> None:
         note = overflow_note(graph.network, before.hidden)
-        super().__init__(graph.budget, f"{cite(graph.network.name)} overflowed: {note}")
+        graph.budget.overflow = f"{cite(graph.network.name)} overflowed: {note}"
+        super().__init__(graph.budget, graph.budget.overflow)
         self.before = before
 
 

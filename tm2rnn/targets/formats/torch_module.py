@@ -69,7 +69,8 @@ class TorchNetwork(nn.Module):
         `h0` is one state for the whole batch, or one for each run. It raises `Overflow` if any
         run of a bounded network overflows.
         """
-        self._check_tokens(tokens, is_start=h0 is None)
+        if not torch.compiler.is_compiling():  # A traced graph cannot branch on its input.
+            self._check_tokens(tokens, is_start=h0 is None)
         one_hot = nn.functional.one_hot(tokens.long(), len(self.tokens)).to(self.h0.dtype)
         h0, c0 = h0 if self._has_cell_state and isinstance(h0, tuple) else (h0, None)
         start, cell = self._for_each_run(self.h0 if h0 is None else h0, tokens), None
@@ -85,12 +86,17 @@ class TorchNetwork(nn.Module):
 
     def _check_tokens(self, tokens: object, is_start: bool) -> None:
         last = len(self.tokens) - 1
-        if not (isinstance(tokens, Tensor) and ((tokens >= 0) & (tokens <= last)).all()):
+        if not (
+            isinstance(tokens, Tensor)
+            and tokens.dim() in (1, 2)
+            and ((tokens >= 0) & (tokens <= last)).all()
+        ):
             raise InputError(
                 f"the module takes a tensor of indices, from 0 to {last:,}",
                 hint="as in torch.tensor([module.tokens.index(token) for token in '$' + text])",
             )
-        reads_tokens = self.network.signature.mode in (InputMode.REALTIME, InputMode.STREAMED)
+        is_streamed = self.network.signature.mode is InputMode.STREAMED
+        reads_tokens = is_streamed or not self.network.readouts.halt
         if is_start and reads_tokens and (tokens[:1] != last).any():
             raise InputError(
                 f"every run must start with '$', whose index is {last:,}",

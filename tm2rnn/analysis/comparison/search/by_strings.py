@@ -53,6 +53,10 @@ class ExhaustiveComparer:
         sampled = [] if is_settled else self._sample(other, evidence, lengths, report)
         if row := evidence.row(length):
             return row
+        if (first := min(domain.undecided_lengths, default=length + 1)) <= length:
+            note = f"--inputs gave no verdict on a string of length {first:,}"
+            agreed_to = first - 1 if first else None
+            return Comparison(other.network.name, "undecided", length=agreed_to, note=note)
         row = self._bounds.without_difference(other.network.name, length, not domain.alphabet)
         row = replace(row, sampled=len(sampled), longest=max(map(len, sampled), default=None))
         if evidence.too_long and not row.note:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import count, groupby, product
 from typing import TypeAlias
 
@@ -11,7 +11,7 @@ from tm2rnn.analysis.answering.alphabets import (
     default_alphabet,
     with_common_blank,
 )
-from tm2rnn.analysis.answering.answers import Question
+from tm2rnn.analysis.answering.answers import UNDECIDED, Question
 from tm2rnn.analysis.answering.string_evaluator import StringEvaluator
 from tm2rnn.analysis.answering.traits import traits_of
 from tm2rnn.analysis.comparison.search_limits import SearchLimits
@@ -48,6 +48,8 @@ class Domain:
     alphabet: tuple[str, ...]
     language: StringEvaluator | None = None
     listed: tuple[Word, ...] | None = None
+    undecided_lengths: set[int] = field(default_factory=set, compare=False)
+    """Those at which `language` has given no verdict on some string, which was then left out."""
 
     @property
     def is_restricted(self) -> bool:
@@ -71,7 +73,8 @@ class Domain:
     def filter(self, words: list[Word]) -> list[Word]:
         if self.language is None:
             return words
-        verdicts = zip(words, self.language.answers(words), strict=True)
+        verdicts = list(zip(words, self.language.answers(words), strict=True))
+        self.undecided_lengths.update(len(word) for word, answer in verdicts if answer in UNDECIDED)
         return [word for word, is_member in verdicts if is_member is True]
 
 
