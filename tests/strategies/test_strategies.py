@@ -114,6 +114,14 @@ def test_by_default_machines_use_their_stores_and_inputs_reach_deep(strategy):
     assert rejected > 15
 
 
+def test_few_inputs_are_empty_when_hypothesis_mutates_the_specs():
+    """Its first tenth of the draws is as simple as can be, whatever the strategy."""
+    pairs = machines().flatmap(lambda spec: st.tuples(st.just(spec), inputs(spec)))
+    draws = some(pairs, 200, drawing=given)
+
+    assert sum(not word for _, word in draws) < 35
+
+
 def test_every_spec_has_a_probe_and_few_inputs_are_empty():
     draws = drawn_with_inputs(specs())
 

@@ -21,6 +21,9 @@ SHORT_INPUTS = 128
 """How many of the shortest inputs are tried in order."""
 _EDITS = st.sampled_from([(1, 0), (1, 1), (0, 1)])
 """How many symbols are removed and added: a deletion, a replacement or an insertion."""
+_BEGINS = st.tuples(*[flags(50)] * 5).map(any)
+"""Whether an input is not empty. When Hypothesis mutates a spec, the later draws fall out of step
+and most take their simplest value, so one flag alone would often be False."""
 _MOST_PIECES, _STEPS_TO_OVERFLOW = 500, 10_000
 
 
@@ -77,14 +80,16 @@ def draw_inputs(target: Spec | Network, domain: InputDomain, sizes: range) -> Se
 def _draw_any(target: Spec | Network, domain: InputDomain, sizes: range) -> SearchStrategy[Input]:
     shortest, longest = sizes.start, sizes[-1]
     if domain.is_count:
-        return st.integers(shortest, longest).map(lambda number: Input(count=number))
+        counts = st.integers(min(max(shortest, 1), longest), longest)
+        drawn = _BEGINS.flatmap(lambda begins: counts if begins else st.just(shortest))
+        return drawn.map(lambda number: Input(count=number))
     if not (domain.symbols and longest):
         if shortest:
             raise InputError(f"{cite(target.name)} takes no input", hint="leave out min_size")
         return st.just(Input())
     symbols = st.sampled_from(domain.symbols)
     member_near = member_finder(extend_alphabets(target, [domain.symbols]), domain.symbols, longest)
-    aims_at_member, is_edited, begins, goes_on = flags(75), flags(45), flags(97), flags(85)
+    aims_at_member, is_edited, goes_on = flags(75), flags(45), flags(85)
     motifs = st.lists(symbols, min_size=1, max_size=1) | st.lists(symbols, min_size=1, max_size=6)
     # Pieces repeat, so that few draws go far.
     pieces = st.tuples(motifs, optional(st.integers(1, max(1, longest // 2)), 35))
@@ -92,7 +97,7 @@ def _draw_any(target: Spec | Network, domain: InputDomain, sizes: range) -> Sear
     @st.composite
     def inputs(draw: st.DrawFn) -> Input:
         word: list[str] = []
-        while len(word) < longest and (len(word) < shortest or draw(goes_on if word else begins)):
+        while len(word) < longest and (len(word) < shortest or draw(goes_on if word else _BEGINS)):
             motif, repeats = draw(pieces)
             word += motif * (repeats or 1) * (1 + shortest // _MOST_PIECES)
         del word[longest:]

@@ -81,8 +81,8 @@ class StringEvaluator:
             answer: Answer = NoAnswer.NO_VERDICT if last else NoAnswer.OVERFLOW
             if last and last.accepted is not None:
                 answer = last.accepted
-            counts = last and (answer is True or not self.question.members_only)
-            if self.question.on == "output" and counts:
+            is_wanted = answer is True or not self.question.members_only
+            if last and is_wanted and self.question.on == "output":
                 answer = tuple(x.output for x in positions[at][1:] if x and x.output is not None)
             yield Outcome(answer, SYMBOL_COST * len(words[at]))
 

@@ -69,6 +69,7 @@ def audit(
     require_seconds(time_limit)
     if not 0 < time_limit < math.inf:
         raise InputError(f"the time limit is a number of seconds above 0, not {time_limit!r}")
+    time_limit = float(time_limit)
     require_extra("torch", "an audit")
     from tm2rnn.analysis.auditing.search import Search
     from tm2rnn.analysis.auditing.trial import Trial

@@ -82,9 +82,8 @@ class BehaviourComparer:
     def _first_outputs_if_different(self, other: StringEvaluator) -> tuple[str, str] | None:
         """Two Moore machines begin every output with the symbols that they emit at the start."""
         sides = self.reference, other
-        if self._question.on != "output" or not all(
-            traits_of(x.target).emits_at_start for x in sides
-        ):
+        are_moore = all(traits_of(side.target).emits_at_start for side in sides)
+        if not (are_moore and self._question.on == "output"):
             return None
         expected, found = (str(each.answer(each.start) or "") for each in map(Walker, sides))
         return None if expected == found else (expected, found)

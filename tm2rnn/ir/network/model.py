@@ -89,10 +89,10 @@ class Network:
         if not (self.layout and self.signature.is_machine):
             return None
         name, probe = self.layout.output_name, self.readouts.output
-        stores = self.layout.stores
-        return next(
-            (x for x in stores if x.name == name or (probe and x.output_form == probe)), None
-        )
+        for store in self.layout.stores:
+            if store.name == name or (probe and store.output_form == probe):
+                return store
+        return None
 
     @property
     def bounds(self) -> Bounds | None:

@@ -34,8 +34,8 @@ class MachineRun:
     """A run that can take millions of steps at once. A copy of it goes its own way."""
 
     def __init__(self, machine: Machine, given: Input) -> None:
-        self._machine = machine
-        self.configuration = Interpreter.starting(machine, given).configuration()
+        self._machine, self._interpreter = machine, Interpreter.starting(machine, given)
+        self.configuration = self._interpreter.configuration()
 
     def advance(self, steps: int) -> NDArray[np.int64]:
         """A number for each rule applied. There are fewer than `steps` if the machine halts."""
@@ -46,7 +46,8 @@ class MachineRun:
             with suppress(OverflowError):
                 run = TableRun(self._machine, now)
                 applied, now = run.advance(steps), run.configuration()
-        interpreter = Interpreter(self._machine, str(now.state), now.stores)
+        interpreter = self._interpreter  # Copies share it, so it starts afresh each time.
+        interpreter.resume(str(now.state), now.stores)
         if applied is None:
             rules: list[int] = []
             while len(rules) < steps and (rule := interpreter.next_rule()) is not None:

@@ -27,10 +27,13 @@ class Interpreter:
     def __init__(self, machine: Machine, state: str, contents: Mapping[str, Contents]) -> None:
         self._machine = machine
         self._rules = rules_by_state(machine)
+        self.resume(state, contents)
+
+    def resume(self, state: str, contents: Mapping[str, Contents]) -> None:
+        """Go on from another configuration, without sorting the rules again."""
         self._state = state
-        self._stores = MutableStores(
-            machine.stores, (contents[name] for name in machine.store_named)
-        )
+        held = (contents[name] for name in self._machine.store_named)
+        self._stores = MutableStores(self._machine.stores, held)
 
     @classmethod
     def starting(cls, machine: Machine, given: Input) -> "Interpreter":

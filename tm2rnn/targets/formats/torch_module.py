@@ -84,13 +84,10 @@ class TorchNetwork(nn.Module):
             self._refuse_overflow(outputs)
         return outputs
 
-    def _check_tokens(self, tokens: object, is_start: bool) -> None:
+    def _check_tokens(self, tokens: Any, is_start: bool) -> None:
         last = len(self.tokens) - 1
-        if not (
-            isinstance(tokens, Tensor)
-            and tokens.dim() in (1, 2)
-            and ((tokens >= 0) & (tokens <= last)).all()
-        ):
+        is_shaped = isinstance(tokens, Tensor) and tokens.dim() in (1, 2)
+        if not is_shaped or ((tokens < 0) | (tokens > last)).any():
             raise InputError(
                 f"the module takes a tensor of indices, from 0 to {last:,}",
                 hint="as in torch.tensor([module.tokens.index(token) for token in '$' + text])",

@@ -60,10 +60,8 @@ class ExhaustiveComparer:
         row = self._bounds.without_difference(other.network.name, length, not domain.alphabet)
         row = replace(row, sampled=len(sampled), longest=max(map(len, sampled), default=None))
         if evidence.too_long and not row.note:
-            note = (
-                f"a string of length {evidence.too_long:,} needs more than {evidence.limit_reached}"
-            )
-            row = replace(row, note=note)
+            string = f"a string of length {evidence.too_long:,}"
+            row = replace(row, note=f"{string} needs more than {evidence.limit_reached}")
         needs_member = self._reference.question.on == "accept" and self._bounds.max_length is None
         is_informative = evidence.has_member if needs_member else bool(agreed or sampled)
         return self._unless_vacuous(row, is_informative)
