@@ -1,6 +1,6 @@
 """Li and Hovy's Table 1 on small corpora, as a Markdown table in nats a token.
 
-TM2RNN_NLTK_DATA names NLTK's data folder, with its corpora unzipped. It takes about 10 minutes.
+TM2RNN_NLTK_DATA names NLTK's data folder, with its corpora unzipped. It takes several minutes.
 """
 
 import os
