@@ -12,7 +12,7 @@ from common import print_heading, print_row
 
 import tm2rnn
 
-SEED, LEVELS = 1, (8, 12, 16, 24, 32, 64)
+SEED = 1
 FORMS = {"gap": {}, "guided": {"guided": True}}
 # A heuristic is bounded by its width or its samples alone.
 NO_LIMIT = {"max_prefixes": 2**60}
@@ -53,7 +53,7 @@ def report(scratch):
     print("Right, of 10 at each level; in brackets, the mean of the rows that the strings miss\n")
     print_heading("Form", "Variables", "blind guess", *DECODERS)
     for form, options in FORMS.items():
-        tm2rnn.generate("suite", output=scratch / form, seed=SEED, levels=LEVELS, **options)
+        tm2rnn.generate("suite", output=scratch / form, seed=SEED, **options)
         columns = [graded(scratch / form, decoder) for decoder in DECODERS.values()]
         for row in zip(*columns, strict=True):
             print_row(form, row[0].variables, row[0].blind, *map(cell, row))
