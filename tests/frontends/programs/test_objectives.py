@@ -47,11 +47,12 @@ def test_scip_scales_and_shifts_an_objective(scale, offset, terms, optimum):
     assert tm2rnn.best(program).objective == optimum
 
 
-def test_best_refuses_several_objectives():
+@pytest.mark.parametrize("last", ["x", "0 x"])
+def test_best_refuses_several_objectives(last):
     program = tm2rnn.parse(
         "Maximize multi-objectives\n"
         " first: Priority=2 Weight=1 AbsTol=0 RelTol=0\n x + 5 y\n"
-        " second: Priority=1 Weight=1 AbsTol=0 RelTol=0\n x\n"
+        f" second: Priority=1 Weight=1 AbsTol=0 RelTol=0\n {last}\n"
         "Subject To\n x + y <= 1\nBinary\n x y\nEnd\n",
         format="lp",
     )

@@ -91,14 +91,15 @@ class ProgramBuilder:
         """With a bound, the objective becomes the last row. Without one, the network ignores it."""
         if objective and bound is not None:
             self.warnings += objective.doubts()
+        if objective and objective.doubt and objective.doubt.severity == "error":
+            self._objective = objective  # Even if it is 0, so that `best` refuses it.
+            return
         if objective is None or not (objective.constant or any(objective.terms.values())):
             if bound is not None:
                 hint = "leave out --objective-bound"
                 raise InputError(f"{file} has no objective to bound", hint=hint)
             return
         self._objective = objective
-        if objective.doubt and objective.doubt.severity == "error":
-            return  # It has no use to suggest.
         if bound is None:
             message = (
                 "the objective is set aside by all but 'best': the network asks only whether "
