@@ -22,9 +22,13 @@ class Objective(NamedTuple):
     doubt: Diagnostic | None = None
     """Why the file may mean another. That matters only once the objective is used."""
 
+    @property
+    def is_unusable(self) -> bool:
+        return self.doubt is not None and self.doubt.severity == "error"
+
     def doubts(self) -> list[Diagnostic]:
         """The warning, if there is one. An error is raised."""
-        if (doubt := self.doubt) and doubt.severity == "error":
+        if (doubt := self.doubt) and self.is_unusable:
             raise SpecError(doubt.message, doubt.span, doubt.hint)
         return [doubt] if doubt else []
 

@@ -85,7 +85,8 @@ class BehaviourComparer:
         are_moore = all(traits_of(side.target).emits_at_start for side in sides)
         if not (are_moore and self._question.on == "output"):
             return None
-        expected, found = (str(each.answer(each.start) or "") for each in map(Walker, sides))
+        walkers = self._walker(self._domain.alphabet), Walker(other)
+        expected, found = (str(each.answer(each.start) or "") for each in walkers)
         return None if expected == found else (expected, found)
 
     def _compare_realtime(

@@ -61,7 +61,7 @@ class Grader:
 
     def has_answer(self, at: int) -> bool:
         """False if the network overflowed, or ran out of steps."""
-        if self._network.signature.is_machine:
+        if self._network.signature.has_verdict:
             return self._verdicts[at] is not None
         return not self._network.readouts.overflow or self._positions[at][-1] is not None
 

@@ -21,6 +21,8 @@ from tm2rnn.ir.network.model import Network
 from tm2rnn.runtime.api import run
 from tm2rnn.runtime.progress import Progress, counting
 
+_ASKING_FOR_A_STRING = ("best-string", "acceptance")
+
 
 def grade(folder: PathLike, answers: PathLike, *, progress: Progress | None = None) -> GradeResult:
     """`folder` is from `generate` or `reduce`.
@@ -36,7 +38,7 @@ def grade(folder: PathLike, answers: PathLike, *, progress: Progress | None = No
             grades[name] = (
                 _grade(name, saved, claim) if claim else Grade(name, "missing", "no line names it")
             )
-            if grades[name].verdict == "right" and saved.question in ("best-string", "acceptance"):
+            if grades[name].verdict == "right" and saved.question in _ASKING_FOR_A_STRING:
                 without_string += claim == Claim(answer=True, string=None)
             report(len(grades))
 
@@ -60,7 +62,7 @@ def _grade(name: str, saved: SavedInstance, claim: Claim) -> Grade:
         return Grade(name, *_mark(saved, claim, not fault, fault or "the point meets the property"))
     if claim.string is None:
         return Grade(name, *_mark_answer(saved, claim.answer, "no string was given"))
-    if saved.question not in ("best-string", "acceptance"):
+    if saved.question not in _ASKING_FOR_A_STRING:
         return Grade(
             name, *_mark_answer(saved, claim.answer, "this question does not judge a string")
         )

@@ -91,7 +91,7 @@ class ProgramBuilder:
         """With a bound, the objective becomes the last row. Without one, the network ignores it."""
         if objective and bound is not None:
             self.warnings += objective.doubts()
-        if objective and objective.doubt and objective.doubt.severity == "error":
+        if objective and objective.is_unusable:
             self._objective = objective  # Even if it is 0, so that `best` refuses it.
             return
         if objective is None or not (objective.constant or any(objective.terms.values())):
